@@ -1,0 +1,42 @@
+"""The outcome of a turn, as `oido_result` in the engine's `oido.h`."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Kind(StrEnum):
+    """In the order of `oido_kind`."""
+
+    NONE = "none"
+    COMMAND = "command"
+    FREE = "free"
+
+
+class Reason(StrEnum):
+    """Why a result is not a command, in the order of `oido_reason`."""
+
+    ACCEPTED = "accepted"
+    NO_SPEECH = "no_speech"
+    NO_GRAMMAR = "no_grammar"
+    NO_MATCH = "no_match"
+    AMBIGUOUS = "ambiguous"
+    TOO_LONG = "too_long"
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    kind: Kind
+    text: str
+    """Empty when the kind is none."""
+    reason: Reason
+    confidence: int = 0
+    """Per cent."""
+    grammar_hash: int = 0
+    heard: str = ""
+    """What the open search heard, whatever the kind."""
+    nearest: str = ""
+    """The best command, even if it was refused."""
+    end_s: float = 0.0
+    """The moment in the turn's audio at which it ended."""
+    speech_end_s: float = 0.0
+    """The moment at which the last word ended."""
