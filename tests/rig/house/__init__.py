@@ -1,0 +1,47 @@
+"""An integration for the tests' Home Assistant: a voice, and an agent that asks a question."""
+
+import io
+import wave
+
+from homeassistant.components import conversation, tts
+from homeassistant.helpers import intent
+
+REPLY_SAMPLES = 4000
+
+
+async def async_setup(hass, config):
+    await hass.data["tts"].async_add_entities([Voice()])
+    await hass.data["conversation"].async_add_entities([Waiter()])
+    return True
+
+
+class Voice(tts.TextToSpeechEntity):
+    """Says everything as the same quarter of a second."""
+
+    _attr_name = "Voice"
+    _attr_default_language = "en"
+    _attr_supported_languages = ("en",)
+
+    async def async_get_tts_audio(self, message, language, options):
+        with io.BytesIO() as file:
+            with wave.open(file, "wb") as writer:
+                writer.setparams((1, 2, 16_000, 0, "NONE", ""))
+                writer.writeframes(b"\x00\x10\x00\xf0" * (REPLY_SAMPLES // 2))
+            return "wav", file.getvalue()
+
+
+class Waiter(conversation.ConversationEntity):
+    """Answers every other sentence with a question."""
+
+    _attr_name = "Waiter"
+    supported_languages = ("en",)
+
+    async def _async_handle_message(self, user_input, chat_log):
+        asks = sum(content.role == "user" for content in chat_log.content) % 2 == 1
+        speech = "Anything else?" if asks else "Very good."
+        chat_log.async_add_assistant_content_without_tools(
+            conversation.AssistantContent(agent_id=self.entity_id, content=speech)
+        )
+        response = intent.IntentResponse(language="en")
+        response.async_set_speech(speech)
+        return conversation.ConversationResult(response, chat_log.conversation_id, asks)
