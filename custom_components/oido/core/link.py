@@ -47,12 +47,19 @@ class Status(IntEnum):
 class Target(IntEnum):
     GRAMMAR = 0
     MODEL = 1
+    PASSING_GRAMMAR = 2
 
 
 class Mode(IntEnum):
     LIVE = 0
     RECORDING = 1
     MICROPHONE = 2
+
+
+class Phase(IntEnum):
+    WAITING = 0
+    SPEECH = 1
+    DONE = 2
 
 
 class StatusError(LinkError):
@@ -121,6 +128,7 @@ class Info:
     busy: bool
     muted: bool
     has_microphone: bool
+    sends_frames: bool
     model_hash: int
     grammar_hash: int
     max_chunk: int
@@ -145,6 +153,7 @@ class Info:
             busy=bool(flags & 1),
             muted=bool(flags & 2),
             has_microphone=bool(flags & 4),
+            sends_frames=bool(flags & 8),
             model_hash=model_hash,
             grammar_hash=grammar_hash,
             max_chunk=chunk,

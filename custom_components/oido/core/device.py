@@ -1,0 +1,208 @@
+"""A client of one device, over anything that turns a request into a reply (docs/link.md)."""
+
+import asyncio
+import secrets
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+from typing import Protocol
+
+from .link import (
+    Info,
+    LinkError,
+    Mode,
+    Operation,
+    Phase,
+    Reader,
+    Status,
+    StatusError,
+    Target,
+    open_reply,
+    pack_request,
+)
+from .pool import Audio, OnPartial
+from .result import Result
+
+Exchange = Callable[[bytes], Awaitable[bytes]]
+"""Sends a request and returns its reply, or raises LinkError. Calls may overlap."""
+OnProgress = Callable[[int], object]
+"""Is told how many bytes the device has so far."""
+
+# The device forgets a turn, or a write, that has been left alone for this long.
+TURN_REPLY_S = 3.0
+WRITE_REPLY_S = 10.0
+# Outlasts the longest turn, which a write may have to wait for.
+PROGRESS_S = 60.0
+_CANCEL_S = 0.5
+_BUSY_POLL_S = 0.05
+# A result can only follow speech, so only then is it worth asking often.
+_POLL_S = {Phase.WAITING: 0.05, Phase.SPEECH: 0.01}
+
+
+class Grammar(Protocol):
+    """What a device needs of a compiled grammar."""
+
+    @property
+    def data(self) -> bytes: ...
+
+    @property
+    def hash(self) -> int: ...
+
+
+class TooLargeError(LinkError):
+    """A grammar or model doesn't fit on the device."""
+
+
+class Device:
+    """An engine for `Pool`. Call `refresh` first, and again after each reconnection."""
+
+    info: Info
+
+    def __init__(self, name: str, exchange: Exchange) -> None:
+        self.name = name
+        self.grammar: Grammar | None = None
+        """What turns use. Without one, all text is free."""
+        self.passing_grammar: Grammar | None = None
+        """Takes the place of `grammar` while it is set, and isn't stored in flash."""
+        self._exchange = exchange
+        self._sequence = secrets.randbits(16)
+        self._writing = asyncio.Lock()
+
+    async def refresh(self) -> Info:
+        self.info = Info.read(await self._ask(Operation.INFO))
+        return self.info
+
+    async def sync_grammar(self) -> bool:
+        """Sends the grammar to be used, unless the device has it. Returns whether it had to."""
+        async with self._writing:
+            info = await self.refresh()
+            grammar = self.passing_grammar or self.grammar
+            if grammar is None or grammar.hash == info.grammar_hash:
+                return False
+            target = Target.PASSING_GRAMMAR if self.passing_grammar else Target.GRAMMAR
+            await self._write(target, grammar.data, grammar.hash, info.max_grammar, None)
+            return True
+
+    async def install_model(
+        self, data: bytes, model_hash: int, on_progress: OnProgress | None = None
+    ) -> bool:
+        """Sends the model unless the device has it. Returns whether it had to."""
+        async with self._writing:
+            info = await self.refresh()
+            if model_hash == info.model_hash:
+                return False
+            await self._write(Target.MODEL, data, model_hash, info.max_model, on_progress)
+            return True
+
+    async def recognize(self, audio: Audio, live: bool, on_partial: OnPartial) -> Result:
+        mode = Mode.LIVE if live else Mode.RECORDING
+        grammar = self.passing_grammar or self.grammar
+        async with (
+            self._turn(mode, grammar.hash if grammar else 0) as turn,
+            _watchdog() as progressed,
+        ):
+            sent = 0
+            while True:
+                data, last = audio.read(sent, self.info.max_chunk)
+                phase, received, reply = await self._send_audio(turn, sent, last, data)
+                if phase is Phase.DONE:
+                    return reply.result()
+                on_partial(reply.string())
+                if received > sent:
+                    progressed()
+                full, sent = received < sent + len(data), received
+                if full or last:
+                    await asyncio.sleep(_POLL_S[Phase.SPEECH])
+                else:
+                    await audio.wait(sent, self.info.max_chunk, _POLL_S[phase])
+
+    async def listen(self, on_partial: OnPartial) -> Result:
+        """A turn from the device's own microphone, with the grammar that it has."""
+        info = await self.refresh()
+        async with self._turn(Mode.MICROPHONE, info.grammar_hash) as turn, _watchdog():
+            while True:
+                phase, _, reply = await self._send_audio(turn, 0, False, b"")
+                if phase is Phase.DONE:
+                    return reply.result()
+                on_partial(reply.string())
+                await asyncio.sleep(_POLL_S[Phase.WAITING])
+
+    @asynccontextmanager
+    async def _turn(self, mode: Mode, grammar_hash: int) -> AsyncIterator[int]:
+        turn = secrets.randbelow(0xFFFFFFFF) + 1
+        try:
+            try:
+                await self._ask(Operation.START, turn, mode, grammar_hash)
+            except StatusError as error:
+                if error.status is not Status.OTHER_GRAMMAR:
+                    raise
+                await self.sync_grammar()
+                await self._ask(Operation.START, turn, mode, self.info.grammar_hash)
+            yield turn
+        except LinkError:
+            raise
+        except BaseException:
+            with suppress(LinkError):
+                await self._ask(Operation.CANCEL, turn, limit_s=_CANCEL_S)
+            raise
+
+    async def _send_audio(
+        self, turn: int, offset: int, last: bool, data: bytes
+    ) -> tuple[Phase, int, Reader]:
+        reply = await self._ask(Operation.AUDIO, turn, offset, last, data=data)
+        return reply.choice(Phase), reply.fields("I")[0], reply
+
+    async def _write(
+        self, target: Target, data: bytes, file_hash: int, room: int, on_progress: OnProgress | None
+    ) -> None:
+        if len(data) > room:
+            what = "model" if target is Target.MODEL else "grammar"
+            raise TooLargeError(
+                f"the {what} has {len(data):,} bytes, and the device has room for {room:,}"
+            )
+        async with _watchdog() as progressed:
+            await self._insist(Operation.BEGIN, target, len(data), file_hash)
+            sent = 0
+            while sent < len(data):
+                chunk = data[sent : sent + self.info.max_chunk]
+                reply = await self._insist(Operation.WRITE, file_hash, sent, data=chunk)
+                (received,) = reply.fields("I")
+                if received > sent:
+                    progressed()
+                else:
+                    await asyncio.sleep(_BUSY_POLL_S)
+                sent = received
+                if on_progress:
+                    on_progress(sent)
+            await self._insist(Operation.COMMIT, file_hash)
+        await self.refresh()
+
+    async def _insist(self, operation: Operation, *fields: int, data: bytes = b"") -> Reader:
+        while True:
+            try:
+                return await self._ask(operation, *fields, data=data, limit_s=WRITE_REPLY_S)
+            except StatusError as error:
+                if error.status is not Status.BUSY:
+                    raise
+            await asyncio.sleep(_BUSY_POLL_S)
+
+    async def _ask(
+        self, operation: Operation, *fields: int, data: bytes = b"", limit_s: float | None = None
+    ) -> Reader:
+        self._sequence = (self._sequence + 1) % 0x10000
+        request = pack_request(operation, self._sequence, *fields, data=data)
+        try:
+            async with asyncio.timeout(limit_s or TURN_REPLY_S):
+                return open_reply(await self._exchange(request))
+        except TimeoutError:
+            raise LinkError("the device doesn't answer") from None
+
+
+@asynccontextmanager
+async def _watchdog() -> AsyncIterator[Callable[[], None]]:
+    """Gives a function that must be called every PROGRESS_S seconds."""
+    loop = asyncio.get_running_loop()
+    try:
+        async with asyncio.timeout(PROGRESS_S) as limit:
+            yield lambda: limit.reschedule(loop.time() + PROGRESS_S)
+    except TimeoutError:
+        raise LinkError(f"the device has made no progress for {PROGRESS_S:.0f} s") from None
