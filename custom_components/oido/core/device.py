@@ -66,6 +66,13 @@ class Device:
         self._exchange = exchange
         self._sequence = secrets.randbits(16)
         self._writing = asyncio.Lock()
+        self._unanswered: set[asyncio.Timeout] = set()
+
+    def connection_lost(self) -> None:
+        """Gives up on the requests under way, so that a turn moves to another device at once."""
+        for limit in self._unanswered:
+            if not limit.expired():
+                limit.reschedule(0)
 
     async def refresh(self) -> Info:
         self.info = Info.read(await self._ask(Operation.INFO))
@@ -190,11 +197,15 @@ class Device:
     ) -> Reader:
         self._sequence = (self._sequence + 1) % 0x10000
         request = pack_request(operation, self._sequence, *fields, data=data)
+        limit = asyncio.timeout(limit_s or TURN_REPLY_S)
+        self._unanswered.add(limit)
         try:
-            async with asyncio.timeout(limit_s or TURN_REPLY_S):
+            async with limit:
                 return open_reply(await self._exchange(request))
         except TimeoutError:
             raise LinkError("the device doesn't answer") from None
+        finally:
+            self._unanswered.remove(limit)
 
 
 @asynccontextmanager

@@ -100,7 +100,7 @@ class Reader:
 
     def choice(self, choices: type[_E]) -> _E:
         """The member whose position the next byte gives."""
-        (index,) = self.fields("B")
+        index: int = self.fields("B")[0]
         if index >= len(choices):
             raise LinkError(f"the device sent an unknown {choices.__name__.lower()}; update Oído")
         return list(choices)[index]

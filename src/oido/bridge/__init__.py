@@ -1,0 +1,1 @@
+"""`oido serve`: a Wyoming speech-to-text server on the embedded engine or on devices."""
