@@ -137,6 +137,19 @@ typedef struct {
 // Once the turn is done. Valid until the next oido_start().
 const oido_result *oido_get_result(const oido_engine *engine);
 
+typedef struct {
+  uint32_t sums_right;  // 0 if the vector unit miscounted, as it does when its supply sags
+  uint32_t digest;      // of the network's output: for one model, the same on every processor
+  uint32_t samples;     // the length of the test signal, to which the cycles below belong
+  uint32_t front_end_cycles;
+  uint32_t network_cycles;
+  uint32_t search_cycles;
+} oido_self_test_report;
+
+// Checks the kernels against plain sums, then times a second of a fixed signal. Takes about half
+// a second on the chip (modelled), and drops any turn in progress. Computers report 0 cycles.
+void oido_self_test(oido_engine *engine, oido_self_test_report *report);
+
 #ifdef __cplusplus
 }
 #endif

@@ -1,0 +1,36 @@
+#include "activity.h"
+
+#define RANGE_BANDS (OIDO_BANDS / OIDO_ACTIVITY_RANGES)
+
+// A level is the sum of a range's codes over a frame, and a code is half a decibel.
+#define DECIBEL (int32_t)(2 * RANGE_BANDS * OIDO_HOPS_PER_FRAME)
+
+// Steady noise wanders by about 3 dB in the lowest range, where the bands are narrow.
+#define STIR (5 * DECIBEL)
+// Floors rise and peaks fall by this much a frame, to follow a room that changes.
+#define DRIFT (DECIBEL / 5)
+
+static int32_t range_level(const int8_t *features, uint32_t range) {
+  int32_t level = 0;
+  for (uint32_t hop = 0; hop < OIDO_HOPS_PER_FRAME; hop++) {
+    const int8_t *codes = features + hop * OIDO_BANDS + range * RANGE_BANDS;
+    for (uint32_t band = 0; band < RANGE_BANDS; band++) level += codes[band];
+  }
+  return level;
+}
+
+void oido_track_activity(oido_activity *activity, const int8_t features[OIDO_FRAME_FEATURES]) {
+  bool loud = false;
+  for (uint32_t range = 0; range < OIDO_ACTIVITY_RANGES; range++) {
+    int32_t level = range_level(features, range);
+    int32_t *floor = &activity->floors[range], *peak = &activity->peaks[range];
+    // The first frame's windows reach back before the first sample, so it is left behind.
+    *floor = activity->frames < 2 ? level : OIDO_MIN(*floor + DRIFT, level);
+    *peak = activity->frames < 2 ? level : OIDO_MAX(*peak - DRIFT, level);
+    int32_t spread = *peak - *floor;
+    activity->stirred |= spread > STIR;
+    loud |= level - *floor > OIDO_MAX(STIR, spread / 2);
+  }
+  activity->quiet_frames = loud ? 0 : activity->quiet_frames + 1;
+  activity->frames++;
+}

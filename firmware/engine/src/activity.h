@@ -1,0 +1,21 @@
+// Voice activity from the level of the features. It only decides when the network runs; whether
+// there were words is the network's to say. So it errs toward hearing something.
+#ifndef OIDO_ACTIVITY_H
+#define OIDO_ACTIVITY_H
+
+#include "front_end.h"
+
+#define OIDO_ACTIVITY_RANGES 4
+
+typedef struct {
+  int32_t floors[OIDO_ACTIVITY_RANGES];
+  int32_t peaks[OIDO_ACTIVITY_RANGES];
+  uint32_t frames;
+  uint32_t quiet_frames;  // since the last loud one
+  bool stirred;           // the sound has been other than steady
+} oido_activity;
+
+// Takes the next 40 ms. An activity starts as all zeros.
+void oido_track_activity(oido_activity *activity, const int8_t features[OIDO_FRAME_FEATURES]);
+
+#endif

@@ -1,0 +1,60 @@
+// Small things that every part of the engine uses.
+#ifndef OIDO_BASE_H
+#define OIDO_BASE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#define OIDO_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define OIDO_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define OIDO_ROUND_UP(value, step) (((value) + (step) - 1) / (step) * (step))
+
+#define OIDO_ABSENT 0xFFFFFFFFu
+#define OIDO_ALIGNMENT 16u
+
+// Costs are negative log-probabilities, in these units.
+#define OIDO_NAT 16
+
+// Adding this to a float below 2^22 in size leaves the nearest integer in the sum's low bits.
+// Unlike a cast, that is defined for every input and the same on every processor.
+#define OIDO_ROUNDER 12582912.0f
+#define OIDO_ROUNDER_BITS 0x4B400000
+
+static inline int32_t oido_bits(float value) {
+  return (union {
+           float value;
+           int32_t bits;
+         }){.value = value}
+      .bits;
+}
+
+static inline float oido_from_bits(int32_t bits) {
+  return (union {
+           int32_t bits;
+           float value;
+         }){.bits = bits}
+      .value;
+}
+
+// The nearest integer within [low, high].
+static inline int32_t oido_round(float value, int32_t low, int32_t high) {
+  int32_t bits = oido_bits(value + OIDO_ROUNDER);
+  bits = OIDO_MAX(bits, OIDO_ROUNDER_BITS + low);
+  return OIDO_MIN(bits, OIDO_ROUNDER_BITS + high) - OIDO_ROUNDER_BITS;
+}
+
+// 1 / sqrt(value) for a positive value, to float precision, by Newton's method.
+static inline float oido_inverse_root(float value) {
+  float root = oido_from_bits(0x5F375A86 - (int32_t)((uint32_t)oido_bits(value) >> 1));
+  for (int step = 0; step < 3; step++) root *= 1.5f - 0.5f * value * root * root;
+  return root;
+}
+
+static inline uint32_t oido_mix(uint32_t hash, uint32_t value) {
+  hash = (hash ^ value) * 0x9E3779B1u;
+  return hash ^ (hash >> 15);
+}
+
+#endif

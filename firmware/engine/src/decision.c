@@ -1,0 +1,174 @@
+// A command is accepted when it explains all of the speech nearly as well as the open search does,
+// has no short stretch that it fails to explain ("don't", "shed" for "side"), and beats every
+// command that would do something else. The model file holds the thresholds, since they depend on
+// how sure of itself the network is.
+#include "decision.h"
+
+// Words must beat silence by this much, after paying for themselves. A cough rarely does.
+#define LEAST_SPEECH (3 * OIDO_NAT)
+
+// Readings within this of each other are of the same sounds.
+#define TIE (OIDO_NAT * 3 / 2)
+
+// The margin when no rival is left in the beam.
+#define UNRIVALLED (30 * OIDO_NAT)
+
+static int32_t acoustic(const oido_token *token) { return token->cost - token->prior; }
+
+static bool between_free_words(const oido_token *token) {
+  return token->in_vocabulary && !token->place.depth;
+}
+
+static const oido_token *best_free(const oido_beam *beam) {
+  const oido_token *best = beam->tokens;
+  for (const oido_token *token = best; token < beam->tokens + beam->count; token++) {
+    if (token->lane == OIDO_LANE_FREE && between_free_words(token) &&
+        (!between_free_words(best) || token->cost < best->cost)) {
+      best = token;
+    }
+  }
+  return best;
+}
+
+typedef struct {
+  const oido_token *token;
+  int32_t cost;
+  uint32_t meaning;
+  uint32_t flags;
+} sentence;
+
+static bool read_sentence(const oido_search *search, const oido_token *token, sentence *out) {
+  if (token->lane != OIDO_LANE_COMMAND || token->place.depth || token->place.back != OIDO_ABSENT) {
+    return false;
+  }
+  uint32_t index = search->graph->states[token->place.at].ending;
+  if (index == OIDO_ABSENT) return false;
+  const oido_ending *ending = &search->graph->endings[index];
+  *out = (sentence){token, token->cost + ending->cost, token->place.meaning + ending->meaning,
+                    token->ending_flags | ending->flags};
+  return true;
+}
+
+// Whether the same words have a reading that is preferred to this one.
+static bool is_misreading(const oido_search *search, const sentence *reading) {
+  int32_t prior = reading->cost - acoustic(reading->token);
+  sentence other;
+  for (uint32_t i = 0; i < search->beam.count; i++) {
+    const oido_token *token = &search->beam.tokens[i];
+    if (token->said == reading->token->said && read_sentence(search, token, &other) &&
+        other.cost - acoustic(token) < prior && other.cost < reading->cost + TIE) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// The cheapest sentence; or with `best`, the cheapest of its rivals. A wildcard that swallows the
+// grammar's own words makes no rival.
+static sentence cheapest_sentence(const oido_search *search, const sentence *best) {
+  sentence cheapest = {.cost = OIDO_NO_COST}, candidate;
+  for (uint32_t i = 0; i < search->beam.count; i++) {
+    const oido_token *token = &search->beam.tokens[i];
+    if (!read_sentence(search, token, &candidate) || candidate.cost >= cheapest.cost) continue;
+    if (best && (candidate.meaning == best->meaning || token->said == best->token->said ||
+                 token->wildcard_words > best->token->wildcard_words)) {
+      continue;
+    }
+    if (!is_misreading(search, &candidate)) cheapest = candidate;
+  }
+  return cheapest;
+}
+
+static bool is_settled(const oido_search *search, const sentence *best) {
+  for (uint32_t i = 0; i < search->beam.count; i++) {
+    const oido_token *token = &search->beam.tokens[i];
+    if (token->lane == OIDO_LANE_FREE || token->place.depth || token->cost > best->cost + TIE) {
+      continue;
+    }
+    if (token->in_vocabulary ||
+        !(search->graph->states[token->place.at].flags & OIDO_STATE_SETTLED)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+// 50 at the threshold, and 100 from 10 nats on the right side of it.
+static uint32_t per_cent(int32_t spare) {
+  return (uint32_t)OIDO_MIN(OIDO_MAX(50 + spare * 5 / OIDO_NAT, 0), 100);
+}
+
+static void judge(const oido_thresholds *thresholds, oido_decision *decision) {
+  const oido_evidence *evidence = &decision->evidence;
+  bool guarded = evidence->ending_flags & OIDO_ENDING_GUARDED;
+  int32_t margin = guarded ? thresholds->guarded_margin : thresholds->margin;
+  int32_t slack = thresholds->slack + thresholds->slack_per_unit * evidence->units;
+  int32_t burst = guarded ? thresholds->guarded_burst : thresholds->burst;
+  int32_t fit = OIDO_MIN(slack - evidence->deficit, burst - evidence->burst);
+  fit = OIDO_MIN(fit, evidence->lead - 2 * margin);
+  if (fit < 0 || evidence->ending_flags & OIDO_ENDING_VETO) return;
+  decision->reason = evidence->margin < margin ? OIDO_AMBIGUOUS : OIDO_ACCEPTED;
+  decision->confidence = per_cent(OIDO_MIN(fit, evidence->margin - margin));
+}
+
+void oido_decide(const oido_search *search, const oido_thresholds *thresholds,
+                 oido_decision *decision) {
+  const oido_token *free = best_free(&search->beam);
+  int32_t speech = free->history ? search->silence_cost - free->cost : 0;
+  *decision = (oido_decision){.free = free,
+                              .evidence.speech = speech,
+                              .reason = search->graph ? OIDO_NO_MATCH : OIDO_NO_GRAMMAR};
+  sentence best = cheapest_sentence(search, NULL);
+  if (best.token) {
+    decision->command = best.token;
+    decision->meaning = best.meaning;
+    decision->evidence = (oido_evidence){
+        .speech = speech,
+        .lead = search->silence_cost - acoustic(best.token),
+        .deficit = acoustic(best.token) - acoustic(free),
+        .burst = best.token->worst_burst - free->worst_burst,
+        .margin = OIDO_MIN(cheapest_sentence(search, &best).cost - best.cost, UNRIVALLED),
+        .units = best.token->units,
+        .wildcard_words = best.token->wildcard_words,
+        .ending_flags = (int32_t)best.flags,
+    };
+    judge(thresholds, decision);
+  }
+  if (decision->reason == OIDO_ACCEPTED) {
+    decision->settled = is_settled(search, &best);
+  } else if (speech < LEAST_SPEECH) {
+    decision->reason = OIDO_NO_SPEECH;
+  }
+}
+
+const oido_token *oido_leader(const oido_search *search) {
+  const oido_token *leader = search->beam.tokens;
+  for (uint32_t i = 0; i < search->beam.count; i++) {
+    if (search->beam.tokens[i].cost < leader->cost) leader = &search->beam.tokens[i];
+  }
+  return leader;
+}
+
+void oido_write_result(const oido_search *search, const oido_decision *decision,
+                       oido_result *result) {
+  result->reason = decision->reason;
+  if (decision->reason == OIDO_NO_SPEECH) return;
+  const oido_history *history = &search->history;
+  oido_history_write(history, decision->free->history, result->heard, OIDO_TEXT_BYTES);
+  if (decision->command &&
+      !oido_history_write(history, decision->command->history, result->nearest, OIDO_TEXT_BYTES)) {
+    result->reason = OIDO_TOO_LONG;
+  }
+  if (result->reason == OIDO_ACCEPTED) {
+    result->kind = OIDO_COMMAND;
+    result->meaning = decision->meaning;
+    result->confidence = decision->confidence;
+    memcpy(result->text, result->nearest, OIDO_TEXT_BYTES);
+  } else if (result->reason != OIDO_AMBIGUOUS) {
+    // An ambiguous command gives no text either, or an agent would act on the open search's guess.
+    result->kind = OIDO_FREE;
+    int32_t fit = search->silence_cost - acoustic(decision->free);
+    result->confidence = (uint32_t)(100 * OIDO_MAX(fit, 0) / OIDO_MAX(search->silence_cost, 1));
+    memcpy(result->text, result->heard, OIDO_TEXT_BYTES);
+  }
+}

@@ -1,0 +1,77 @@
+#include "matrix.h"
+
+#include "port.h"
+
+#define MAX_ROWS 8192u
+
+// A block is only computed on once the request after its own has begun, so the lead must hold two
+// requests. Both are far below the 64 KB cache, which the attention state shares.
+#define LEAD_BYTES 16384
+#define REQUEST_BYTES 4096
+
+static uint32_t multiplier_bytes(const oido_matrix *matrix) {
+  return matrix->bits == 4 ? OIDO_BLOCK_ROWS * matrix->columns / OIDO_GROUP : 0;
+}
+
+static uint32_t block_bytes(const oido_matrix *matrix) {
+  uint32_t row_bytes = 2 * sizeof(float) + matrix->columns * matrix->bits / 8;
+  return OIDO_BLOCK_ROWS * row_bytes + multiplier_bytes(matrix);
+}
+
+static uint32_t matrix_bytes(const oido_matrix *matrix) {
+  return matrix->rows / OIDO_BLOCK_ROWS * block_bytes(matrix);
+}
+
+oido_matrix oido_read_matrices(oido_reader *reader, uint32_t count, uint32_t rows, uint32_t columns,
+                               uint32_t bits) {
+  oido_matrix matrix = {NULL, OIDO_ROUND_UP(rows, OIDO_BLOCK_ROWS),
+                        OIDO_ROUND_UP(columns, OIDO_GROUP), bits};
+  if (oido_require(reader, rows && rows <= MAX_ROWS && columns && columns <= OIDO_MAX_COLUMNS &&
+                               (bits == 4 || bits == 8))) {
+    matrix.blocks = oido_read(reader, count, matrix_bytes(&matrix));
+  }
+  return matrix;
+}
+
+oido_matrix oido_matrix_at(const oido_matrix *first, uint32_t index) {
+  oido_matrix matrix = *first;
+  matrix.blocks += index * matrix_bytes(first);
+  return matrix;
+}
+
+void oido_preloader_advance(oido_preloader *preloader, oido_span following) {
+  preloader->wanted = preloader->following;
+  preloader->following = following;
+}
+
+static void request(oido_span *span, ptrdiff_t bytes) {
+  bytes = OIDO_MIN(OIDO_MAX(bytes, REQUEST_BYTES), span->end - span->start);
+  oido_port_preload(span->start, (size_t)bytes);
+  span->start += bytes;
+}
+
+static void stay_ahead(oido_preloader *preloader, const uint8_t *block, uint32_t bytes) {
+  oido_span *wanted = &preloader->wanted;
+  if (wanted->start < block) wanted->start = block;
+  if (wanted->start - block >= LEAD_BYTES) return;
+  if (wanted->start < wanted->end) {
+    request(wanted, LEAD_BYTES - (wanted->start - block));
+  } else if (preloader->following.start < preloader->following.end) {
+    request(&preloader->following, (ptrdiff_t)bytes);
+  }
+}
+
+void oido_matrix_product(const oido_matrix *matrix, const oido_frames *frames, float *out,
+                         uint32_t out_stride, bool add, int64_t *sums, oido_preloader *preloader) {
+  uint32_t bytes = block_bytes(matrix);
+  const uint8_t *data = matrix->blocks;
+  for (uint32_t row = 0; row < matrix->rows; row += OIDO_BLOCK_ROWS, data += bytes) {
+    if (preloader) stay_ahead(preloader, data, bytes);
+    const float *scales = (const float *)data;
+    const int8_t *multipliers = (const int8_t *)(scales + 2 * OIDO_BLOCK_ROWS);
+    oido_block block = {multipliers + multiplier_bytes(matrix),
+                        matrix->bits == 4 ? multipliers : NULL, scales, scales + OIDO_BLOCK_ROWS,
+                        matrix->columns};
+    oido_product(&block, frames, out + row, out_stride, add, sums);
+  }
+}

@@ -1,0 +1,92 @@
+// Every loop runs four independent chains: the chip's float results take four cycles, and a
+// computer's compiler makes one vector of them. Sums are added in a fixed order on both.
+#include "rows.h"
+
+#define LANES(i) _Pragma("GCC unroll 4") for (uint32_t i = 0; i < 4; i++)
+
+#define NORM_EPSILON 1e-5f
+#define LEAST_PEAK 1e-12f
+
+void oido_apply_curve(const oido_piece *curve, float *row, uint32_t count) {
+  const oido_piece *middle = curve + OIDO_CURVE_REACH;
+  for (uint32_t n = count / 4; n; n--, row += 4) {
+    float y[4];
+    LANES(i) {
+      const oido_piece *piece =
+          middle + oido_round(row[i] * 8, -OIDO_CURVE_REACH, OIDO_CURVE_REACH);
+      y[i] = row[i] * piece->slope + piece->intercept;
+    }
+    LANES(i) row[i] = y[i];
+  }
+}
+
+static float total(const float lanes[4]) { return (lanes[0] + lanes[1]) + (lanes[2] + lanes[3]); }
+
+void oido_normalize(const oido_norm *norm, const float *row, float *out, uint32_t count) {
+  float sums[4] = {0}, squares[4] = {0};
+  for (const float *x = row; x < row + count; x += 4) {
+    LANES(i) sums[i] += x[i];
+    LANES(i) squares[i] += x[i] * x[i];
+  }
+  float share = oido_inverse_root((float)count);
+  share *= share;
+  float mean = total(sums) * share;
+  float variance = total(squares) * share - mean * mean;
+  float scale = oido_inverse_root(OIDO_MAX(variance, 0) + NORM_EPSILON);
+  const float *gains = norm->gains, *offsets = norm->offsets;
+  for (uint32_t n = count / 4; n; n--, row += 4, out += 4, gains += 4, offsets += 4) {
+    float y[4];
+    LANES(i) y[i] = (row[i] - mean) * scale * gains[i] + offsets[i];
+    LANES(i) out[i] = y[i];
+  }
+}
+
+float oido_quantize(const float *row, int8_t *codes, uint32_t count) {
+  // Floats of one sign are ordered like their bits.
+  int32_t peak_bits = oido_bits(LEAST_PEAK);
+  for (const float *x = row; x < row + count; x += 4) {
+    LANES(i) peak_bits = OIDO_MAX(peak_bits, oido_bits(x[i]) & INT32_MAX);
+  }
+  float peak = oido_from_bits(peak_bits);
+  float root = oido_inverse_root(peak);
+  float gain = 127 * root * root;
+  for (uint32_t n = count / 4; n; n--, row += 4, codes += 4) {
+    float y[4];
+    LANES(i) y[i] = row[i] * gain + OIDO_ROUNDER;
+    LANES(i) codes[i] = (int8_t)oido_bits(y[i]);
+  }
+  return peak * (1.0f / 127);
+}
+
+float oido_exponentiate(const oido_piece *curve, float *scores, uint32_t count) {
+  float peak = scores[0], sums[4] = {0};
+  for (uint32_t i = 1; i < count; i++) peak = OIDO_MAX(peak, scores[i]);
+  for (float *x = scores; x < scores + count; x += 4) LANES(i) x[i] += 8 - peak;
+  oido_apply_curve(curve, scores, count);
+  for (const float *x = scores; x < scores + count; x += 4) LANES(i) sums[i] += x[i];
+  return total(sums);
+}
+
+void oido_add(const float *a, const float *b, float scale, float *out, uint32_t count) {
+  for (uint32_t n = count / 4; n; n--, a += 4, b += 4, out += 4) {
+    float y[4];
+    LANES(i) y[i] = (a[i] + b[i]) * scale;
+    LANES(i) out[i] = y[i];
+  }
+}
+
+void oido_multiply(const float *a, const float *b, float *out, uint32_t count) {
+  for (uint32_t n = count / 4; n; n--, a += 4, b += 4, out += 4) {
+    float y[4];
+    LANES(i) y[i] = a[i] * b[i];
+    LANES(i) out[i] = y[i];
+  }
+}
+
+void oido_multiply_add(const float *a, const float *b, float *out, uint32_t count) {
+  for (uint32_t n = count / 4; n; n--, a += 4, b += 4, out += 4) {
+    float y[4];
+    LANES(i) y[i] = a[i] * b[i] + out[i];
+    LANES(i) out[i] = y[i];
+  }
+}

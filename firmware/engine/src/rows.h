@@ -1,0 +1,41 @@
+// Float work on one frame at a time. Counts are multiples of 4, and rows lie at multiples of 16
+// bytes.
+#ifndef OIDO_ROWS_H
+#define OIDO_ROWS_H
+
+#include "base.h"
+
+// A function as straight pieces, centred on the multiples of 1/8 from -8 to 8. The outermost
+// pieces go on for ever.
+#define OIDO_CURVE_REACH 64
+#define OIDO_CURVE_PIECES (2 * OIDO_CURVE_REACH + 1)
+
+typedef struct {
+  float slope;
+  float intercept;
+} oido_piece;
+
+typedef struct {
+  const float *gains;
+  const float *offsets;
+} oido_norm;
+
+void oido_apply_curve(const oido_piece *curve, float *row, uint32_t count);
+
+// Layer normalisation. `out` may be `row`.
+void oido_normalize(const oido_norm *norm, const float *row, float *out, uint32_t count);
+
+// Rounds to -127..127 and returns the scale. `codes` may begin at or before `row`.
+float oido_quantize(const float *row, int8_t *codes, uint32_t count);
+
+// Replaces each score by e^(score - the largest), with the curve of e^(x - 8), and returns the sum.
+float oido_exponentiate(const oido_piece *curve, float *scores, uint32_t count);
+
+// out = (a + b) * scale.
+void oido_add(const float *a, const float *b, float scale, float *out, uint32_t count);
+
+// out = a * b, and out += a * b.
+void oido_multiply(const float *a, const float *b, float *out, uint32_t count);
+void oido_multiply_add(const float *a, const float *b, float *out, uint32_t count);
+
+#endif

@@ -1,0 +1,270 @@
+#include "search.h"
+
+// No unit begins in a frame where it is this unlikely. That makes silent frames nearly free.
+#define HOPELESS (14 * OIDO_NAT)
+#define DEAREST (30 * OIDO_NAT)
+
+#define BURST_LEAK OIDO_NAT
+
+// One of the home's names in free text costs about as much as a common noun.
+#define NAME_COST (6 * OIDO_NAT)
+
+void oido_search_start(oido_search *search, const oido_vocabulary *vocabulary,
+                       const oido_graph *graph) {
+  search->vocabulary = vocabulary;
+  search->graph = graph;
+  search->silence_cost = 0;
+  search->history.count = 1;
+  oido_beam *beam = &search->beam;
+  oido_beam_clear(beam);
+  beam->tokens[beam->count++] = (oido_token){
+      .place = {.back = OIDO_ABSENT, .detail = OIDO_SENTENCE_START}, .in_vocabulary = true};
+  if (graph) {
+    beam->tokens[beam->count++] = (oido_token){.place.back = OIDO_ABSENT,
+                                               .end_arc = graph->states[0].word_arcs,
+                                               .lane = OIDO_LANE_COMMAND};
+  }
+}
+
+static void charge(oido_token *token, int32_t cost) {
+  token->cost += cost;
+  token->prior += cost;
+}
+
+static void hear(const oido_search *search, oido_token *token, uint32_t unit) {
+  int32_t cost = search->costs[unit];
+  token->place.unit = (uint8_t)unit;
+  token->cost += cost;
+  if (token->lane == OIDO_LANE_WILDCARD) return;
+  token->burst = (uint16_t)OIDO_MIN(OIDO_MAX(token->burst + cost - BURST_LEAK, 0), UINT16_MAX);
+  token->worst_burst = OIDO_MAX(token->worst_burst, token->burst);
+}
+
+// Whether `unit` could begin in this frame, at an `extra` cost. CTC needs a blank between repeats.
+static bool can_begin(const oido_search *search, const oido_token *token, uint32_t unit,
+                      int32_t extra) {
+  int32_t cost = search->costs[unit];
+  return cost < HOPELESS && unit != token->place.unit &&
+         oido_beam_admits(&search->beam, token->lane, token->cost + cost + extra);
+}
+
+static void enter_state(const oido_search *search, oido_token *token, uint32_t state) {
+  token->place.at = state;
+  token->place.detail = token->place.depth = 0;
+  token->end_arc = search->graph->states[state].word_arcs;
+  token->in_vocabulary = false;
+}
+
+static void enter_vocabulary(oido_token *token, uint32_t previous_word) {
+  token->place.at = token->place.depth = token->advance = 0;
+  token->place.detail = (uint16_t)previous_word;
+  token->in_vocabulary = true;
+}
+
+static void return_to_sentence(oido_search *search, oido_token *token) {
+  enter_state(search, token, search->graph->arcs[token->place.back].next);
+  token->place.back = OIDO_ABSENT;
+  token->lane = OIDO_LANE_COMMAND;
+  token->called_at = 0;
+  oido_beam_offer(&search->beam, token);
+}
+
+static void end_list(oido_search *search, oido_token *token, const oido_ending *ending) {
+  const oido_graph *graph = search->graph;
+  if (ending->text != OIDO_ABSENT) {
+    token->history = token->called_at;
+    if (!oido_history_append(&search->history, &token->history, graph->texts + ending->text))
+      return;
+  }
+  charge(token, ending->cost);
+  if (token->lane == OIDO_LANE_FREE) {
+    enter_vocabulary(token, OIDO_UNKNOWN_WORD);
+    oido_beam_offer(&search->beam, token);
+    return;
+  }
+  token->place.meaning += graph->calls[graph->arcs[token->place.back].label].slot * ending->meaning;
+  token->ending_flags |= (uint8_t)ending->flags;
+  return_to_sentence(search, token);
+}
+
+static void end_graph_word(oido_search *search, oido_token token, const oido_arc *arc) {
+  const oido_graph *graph = search->graph;
+  const char *text = graph->texts + graph->words[arc->label].text;
+  if (*text && !oido_history_append(&search->history, &token.history, text)) return;
+  token.said = oido_mix(token.said, arc->label + 1);
+  enter_state(search, &token, arc->next);
+  const oido_state *state = &graph->states[arc->next];
+  bool in_list = token.lane == OIDO_LANE_FREE || token.place.back != OIDO_ABSENT;
+  if (!in_list || state->word_arcs) oido_beam_offer(&search->beam, &token);
+  if (in_list && state->ending != OIDO_ABSENT) {
+    end_list(search, &token, &graph->endings[state->ending]);
+  }
+}
+
+static uint32_t unit_on_arc(const oido_graph *graph, const oido_arc *arc, uint32_t depth) {
+  return graph->sounds[graph->words[arc->label].sound + depth];
+}
+
+// The first arc after `low` with another unit at this depth. It gallops, as most runs are short.
+static uint32_t end_of_run(const oido_graph *graph, const oido_arc *arcs, uint32_t low,
+                           uint32_t high, uint32_t depth, uint32_t unit) {
+  for (uint32_t step = 1; low + 1 < high;) {
+    uint32_t probe = OIDO_MIN(low + step, (low + high) / 2);
+    if (unit_on_arc(graph, &arcs[probe], depth) == unit) {
+      low = probe;
+      step *= 4;
+    } else {
+      high = probe;
+    }
+  }
+  return high;
+}
+
+static void extend_in_graph(oido_search *search, const oido_token *token) {
+  const oido_graph *graph = search->graph;
+  const oido_arc *arcs = graph->arcs + graph->states[token->place.at].first_arc;
+  uint32_t depth = token->place.depth;
+  for (uint32_t low = token->place.detail, high; low < token->end_arc; low = high) {
+    uint32_t unit = unit_on_arc(graph, &arcs[low], depth);
+    high = end_of_run(graph, arcs, low, token->end_arc, depth, unit);
+    if (!can_begin(search, token, unit, 0)) continue;
+    oido_token next = *token;
+    hear(search, &next, unit);
+    next.units++;
+    for (; low < high && !unit_on_arc(graph, &arcs[low], depth + 1); low++) {
+      end_graph_word(search, next, &arcs[low]);
+    }
+    next.place.detail = (uint16_t)low;
+    next.end_arc = (uint16_t)high;
+    next.place.depth++;
+    if (low < high) oido_beam_offer(&search->beam, &next);
+  }
+}
+
+static void end_vocabulary_word(oido_search *search, oido_token token, uint32_t word) {
+  const oido_vocabulary *vocabulary = search->vocabulary;
+  charge(&token, oido_word_cost(vocabulary, token.place.detail, word) - token.advance);
+  if (!oido_beam_admits(&search->beam, token.lane, token.cost) ||
+      !oido_history_append(&search->history, &token.history, oido_word_text(vocabulary, word))) {
+    return;
+  }
+  enter_vocabulary(&token, word);
+  bool wildcard = token.lane == OIDO_LANE_WILDCARD;
+  token.wildcard_words += wildcard && token.wildcard_words < UINT8_MAX;
+  token.said = oido_mix(token.said, ~word);
+  oido_beam_offer(&search->beam, &token);
+  if (wildcard) return_to_sentence(search, &token);
+}
+
+// A word is charged in advance for the likeliest that it could become, and settles at its end.
+static void extend_in_vocabulary(oido_search *search, const oido_token *token) {
+  oido_branch branch = {0};
+  for (uint32_t index = token->place.at; !branch.last; index++) {
+    branch = oido_branch_at(search->vocabulary, index);
+    int32_t extra = branch.cost - token->advance;
+    if (!branch.unit || !can_begin(search, token, branch.unit, extra)) continue;
+    oido_token next = *token;
+    hear(search, &next, branch.unit);
+    charge(&next, extra);
+    next.advance = (uint16_t)branch.cost;
+    next.place.at = branch.link;
+    next.place.depth = 1;
+    oido_branch leaf = {0};
+    for (uint32_t at = branch.link; !leaf.unit && !leaf.last; at++) {
+      leaf = oido_branch_at(search->vocabulary, at);
+      if (!leaf.unit) end_vocabulary_word(search, next, leaf.link);
+    }
+    if (leaf.unit) oido_beam_offer(&search->beam, &next);
+  }
+}
+
+// Lists and wildcards are entered with their first unit, so they take no room in the beam before.
+static void extend_into_calls(oido_search *search, const oido_token *token) {
+  const oido_graph *graph = search->graph;
+  const oido_state *state = &graph->states[token->place.at];
+  for (uint32_t i = 0; i < state->call_arcs; i++) {
+    oido_token called = *token;
+    called.place.back = state->first_arc + state->word_arcs + i;
+    called.called_at = token->history;
+    uint32_t start = graph->calls[graph->arcs[called.place.back].label].start;
+    if (start == OIDO_ABSENT) {
+      called.lane = OIDO_LANE_WILDCARD;
+      enter_vocabulary(&called, OIDO_UNKNOWN_WORD);
+      extend_in_vocabulary(search, &called);
+    } else {
+      enter_state(search, &called, start);
+      extend_in_graph(search, &called);
+    }
+  }
+}
+
+static void extend_into_names(oido_search *search, oido_token token) {
+  token.called_at = token.history;
+  charge(&token, NAME_COST);
+  if (!oido_beam_admits(&search->beam, token.lane, token.cost)) return;
+  enter_state(search, &token, search->graph->header->names);
+  extend_in_graph(search, &token);
+}
+
+static void extend(oido_search *search, const oido_token *token) {
+  if (token->in_vocabulary) {
+    extend_in_vocabulary(search, token);
+  } else {
+    extend_in_graph(search, token);
+  }
+  if (token->place.depth || token->place.back != OIDO_ABSENT || !search->graph) return;
+  if (token->lane == OIDO_LANE_COMMAND) {
+    extend_into_calls(search, token);
+  } else if (token->in_vocabulary && search->graph->header->names != OIDO_ABSENT) {
+    extend_into_names(search, *token);
+  }
+}
+
+static void stay(oido_search *search, const oido_token *token, uint32_t unit) {
+  if (!oido_beam_admits(&search->beam, token->lane, token->cost + search->costs[unit])) return;
+  oido_token next = *token;
+  hear(search, &next, unit);
+  oido_beam_offer(&search->beam, &next);
+}
+
+static void compact_history(oido_search *search, uint16_t *marks) {
+  oido_token *tokens = search->beam.tokens, *end = tokens + search->beam.count;
+  memset(marks, 0, OIDO_HISTORY_ENTRIES * sizeof *marks);
+  for (oido_token *token = tokens; token < end; token++) {
+    marks[token->history] = marks[token->called_at] = 1;
+  }
+  oido_history_compact(&search->history, marks);
+  for (oido_token *token = tokens; token < end; token++) {
+    token->history = marks[token->history];
+    token->called_at = marks[token->called_at];
+  }
+}
+
+// Returns the cost of the likeliest unit but the blank.
+static int32_t read_costs(oido_search *search, const float *logits, uint32_t units) {
+  float peak = logits[0];
+  for (uint32_t unit = 1; unit < units; unit++) peak = OIDO_MAX(peak, logits[unit]);
+  int32_t cheapest = DEAREST;
+  for (uint32_t unit = 0; unit < units; unit++) {
+    search->costs[unit] = oido_round((peak - logits[unit]) * OIDO_NAT, 0, DEAREST);
+    if (unit) cheapest = OIDO_MIN(cheapest, search->costs[unit]);
+  }
+  return cheapest;
+}
+
+void oido_search_frame(oido_search *search, const float *logits, uint32_t units,
+                       oido_search_scratch *scratch) {
+  oido_beam *beam = &search->beam;
+  int32_t cheapest = read_costs(search, logits, units);
+  search->silence_cost += search->costs[0];
+  if (search->history.count > OIDO_HISTORY_ENTRIES / 2) compact_history(search, scratch->marks);
+  oido_beam_open(beam, &scratch->beam);
+  for (const oido_token *token = beam->tokens; token < beam->tokens + beam->count; token++) {
+    stay(search, token, 0);
+    if (token->place.unit) stay(search, token, token->place.unit);
+    if (cheapest < HOPELESS && oido_beam_admits(beam, token->lane, token->cost + cheapest)) {
+      extend(search, token);
+    }
+  }
+  oido_beam_close(beam);
+}

@@ -1,0 +1,59 @@
+// The open vocabulary: a prefix tree of pronunciations, and a bigram language model.
+#ifndef OIDO_VOCABULARY_H
+#define OIDO_VOCABULARY_H
+
+#include "stored.h"
+
+// A branch has six bits for its unit.
+#define OIDO_MAX_UNITS 64u
+
+// Word 0 stands for the start of a sentence, and word 1 for any word that isn't known.
+#define OIDO_SENTENCE_START 0
+#define OIDO_UNKNOWN_WORD 1
+
+// Stored costs are in eighths of a nat.
+#define OIDO_VOCABULARY_STEP (OIDO_NAT / 8)
+
+// A branch of the tree. Siblings lie side by side, and the root's begin at 0.
+typedef struct {
+  uint32_t unit;  // 0 if a word ends here; these come first
+  uint32_t link;  // that word, or else the first of the branch's own branches
+  int32_t cost;   // of the likeliest word along it, taken alone
+  bool last;      // among its siblings
+} oido_branch;
+
+typedef struct {
+  uint32_t text;   // its offset, above 8 bits of the word's cost taken alone
+  uint32_t pairs;  // the first of those that it begins, above 8 signed bits of back-off cost
+} oido_word;
+
+typedef struct {
+  const uint32_t *branches;
+  const oido_word *words;  // and one more, to end the last word's pairs
+  const uint16_t *pair_words;
+  const uint8_t *pair_costs;
+  const char *texts;
+  uint32_t branch_count;
+  uint32_t word_count;
+  uint32_t pair_count;
+  uint32_t text_bytes;
+} oido_vocabulary;
+
+void oido_read_vocabulary(oido_reader *reader, const uint32_t counts[4],
+                          oido_vocabulary *vocabulary);
+
+bool oido_check_vocabulary(const oido_vocabulary *vocabulary, uint32_t units);
+
+int32_t oido_word_cost(const oido_vocabulary *vocabulary, uint32_t previous, uint32_t word);
+
+static inline oido_branch oido_branch_at(const oido_vocabulary *vocabulary, uint32_t index) {
+  uint32_t bits = vocabulary->branches[index];
+  return (oido_branch){bits & 63, bits >> 14, (int32_t)(bits >> 7 & 127) * OIDO_VOCABULARY_STEP,
+                       bits & 64};
+}
+
+static inline const char *oido_word_text(const oido_vocabulary *vocabulary, uint32_t word) {
+  return vocabulary->texts + (vocabulary->words[word].text >> 8);
+}
+
+#endif
