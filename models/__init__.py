@@ -1,0 +1,1 @@
+"""The bundled model. The Python package ships this folder as `oido.models`."""

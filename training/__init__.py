@@ -1,0 +1,1 @@
+"""The recipe of the bundled model. See training/README.md."""

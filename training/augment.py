@@ -1,0 +1,156 @@
+"""Turns a close, clean recording into what a satellite across a room might deliver."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from pyspeex_noise import AudioProcessor
+from scipy.fft import irfft, next_fast_len, rfft
+from scipy.signal import fftconvolve
+
+from .features import HOP, RATE, Floats
+
+Random = np.random.Generator
+
+
+def peak_level(samples: Floats) -> float:
+    """The RMS of the loudest 2,048 samples: the level on which noise ratios are stated."""
+    frames = np.pad(samples, (0, -len(samples) % 2048)).reshape(-1, 2048)
+    return float(np.sqrt((frames**2).mean(1).max())) + 1e-9
+
+
+def _filtered(samples: Floats, hertz: Sequence[float], decibels: Sequence[float]) -> Floats:
+    size = next_fast_len(len(samples), real=True)
+    curve = np.interp(np.linspace(0, RATE / 2, size // 2 + 1), hertz, decibels).astype(np.float32)
+    result: Floats = irfft(rfft(samples, size) * 10 ** (curve / 20), size)[: len(samples)]
+    return result
+
+
+def _colored(samples: Floats, rng: Random, spread_db: float) -> Floats:
+    hertz = [0.0, 120, 300, 700, 1500, 3000, 5000, 8000]
+    return _filtered(samples, hertz, list(np.cumsum(rng.normal(0, spread_db, len(hertz)))))
+
+
+def synthetic_room(rng: Random) -> Floats:
+    """A direct path, early reflections that thicken into a tail, and treble that dies first."""
+    decay_s = rng.uniform(0.15, 0.9)
+    time = np.arange(int(decay_s * RATE)) / RATE
+    echoes = rng.normal(size=len(time)) * (rng.random(len(time)) < 0.01 + (time / 0.05) ** 2)
+    echoes[: rng.integers(16, 120)] = 0
+    bass = _filtered(echoes.astype(np.float32), [500, 4000], [0, -20])
+    tail = bass * 10 ** (-3 * time / decay_s)
+    tail += (echoes - bass) * 10 ** (-3 * time / (decay_s * rng.uniform(0.5, 1)))
+    tail *= 10 ** (rng.uniform(-8, 10) / 20) / np.linalg.norm(tail)
+    tail[0] = 1
+    room: Floats = tail.astype(np.float32)
+    return room
+
+
+def _ringing(rng: Random, hertz: Sequence[float], decay_s: float) -> Floats:
+    time = np.arange(int(5 * decay_s * RATE), dtype=np.float32) / RATE
+    tones = sum(rng.uniform(0.2, 1) * np.sin(2 * np.pi * float(f) * time) for f in hertz)
+    return np.asarray(tones * np.exp(-time / decay_s), np.float32)
+
+
+def _add_at(samples: Floats, sound: Floats, start: int) -> None:
+    target = samples[start : start + len(sound)]
+    target += sound[: len(target)]
+
+
+class Augmenter:
+    def __init__(
+        self,
+        rng: Random,
+        noises: Sequence[Floats],
+        rooms: Sequence[Floats],
+        talkers: Sequence[Floats],
+    ) -> None:
+        self._rng = rng
+        self._noises = noises
+        self._rooms = [room[np.abs(room).argmax() :] for room in rooms]
+        self._talkers = talkers
+
+    def _excerpt(self, sounds: Sequence[Floats], length: int) -> Floats:
+        sound = sounds[self._rng.integers(len(sounds))]
+        excerpt = sound.take(np.arange(length) + self._rng.integers(len(sound)), mode="wrap")
+        return excerpt / peak_level(excerpt)
+
+    def _in_room(self, samples: Floats) -> Floats:
+        rng = self._rng
+        measured = self._rooms and rng.random() < 0.2
+        room = self._rooms[rng.integers(len(self._rooms))] if measured else synthetic_room(rng)
+        result: Floats = fftconvolve(samples, room)[: len(samples)]
+        return result
+
+    def _clatter(self, length: int) -> Floats:
+        """Knocks and clinks, as of crockery and cutlery."""
+        rng = self._rng
+        samples = np.zeros(length, np.float32)
+        for _ in range(1 + rng.poisson(rng.uniform(1, 6) * length / RATE)):
+            knock = _ringing(rng, list(rng.uniform(300, 7500, 4)), rng.uniform(0.004, 0.05))
+            knock[:160] += rng.normal(size=160) * np.linspace(rng.uniform(0, 2), 0, 160)
+            _add_at(samples, knock * rng.uniform(0.1, 1) ** 2, int(rng.integers(length)))
+        return samples
+
+    def _chime(self, length: int) -> Floats:
+        rng = self._rng
+        samples = np.zeros(length, np.float32)
+        for note in range(rng.integers(1, 4)):
+            pitch = rng.uniform(400, 2000)
+            tone = _ringing(rng, [pitch, 2 * pitch], rng.uniform(0.05, 0.25))
+            _add_at(samples, tone, int(note * rng.uniform(0.08, 0.2) * RATE))
+        return samples
+
+    def _noise(self, length: int, alone: bool) -> tuple[Floats, float]:
+        """A background, and the least ratio in dB by which speech must stand above it."""
+        rng = self._rng
+        kind = rng.choice(5, p=[0.35, 0.15, 0.22, 0.1, 0.18])
+        if kind == 0 and self._noises:
+            return _colored(self._excerpt(self._noises, length), rng, 3), 0
+        if kind == 1:
+            return self._in_room(self._clatter(length)), 0
+        if kind == 2:
+            crowd = [self._excerpt(self._talkers, length) for _ in range(rng.integers(4, 12))]
+            return self._in_room(np.sum(crowd, 0)), 4
+        # A second talker is only to be ignored behind a first.
+        if kind == 3 and not alone:
+            return self._in_room(self._excerpt(self._talkers, length)), 9
+        return _colored(rng.standard_normal(length, np.float32), rng, 6), 3
+
+    def _satellite_processing(self, samples: Floats) -> Floats:
+        """Home Assistant's own noise suppression and automatic gain."""
+        rng = self._rng
+        speex = AudioProcessor(float(rng.choice([0, 4000, 9000])), -15 * int(rng.integers(1, 4)))
+        blocks = (samples * 32767).astype(np.int16).reshape(-1, HOP)
+        processed = b"".join(speex.process_10ms(block.tobytes()) for block in blocks)
+        return np.frombuffer(processed, np.int16).astype(np.float32) / 32768
+
+    def __call__(self, speech: Floats, before: int, after: int) -> Floats:
+        """Pads the speech, to a whole number of 10 ms. All zeros give noise alone."""
+        speech = np.pad(speech, (before, after))
+        rng, length = self._rng, len(speech)
+        if rng.random() < 0.5:
+            speech = self._in_room(speech)
+        mix = speech / peak_level(speech)
+        for _ in range(rng.choice(3, p=[0.25, 0.5, 0.25])):
+            noise, least_db = self._noise(length, alone=not speech.any())
+            mix += noise * (10 ** (-rng.uniform(least_db, 27) / 20) / peak_level(noise))
+        if rng.random() < 0.1:
+            chime = self._chime(length)
+            mix += chime * (10 ** (rng.uniform(-15, 6) / 20) / peak_level(chime))
+        if rng.random() < 0.6:
+            mix = _colored(mix, rng, 3)
+        if rng.random() < 0.08:
+            edge = rng.uniform(3400, 7000)
+            mix = _filtered(mix, [edge, edge + 400], [0, -70])
+        mix *= 10 ** (rng.uniform(-46, -8) / 20) / peak_level(mix)
+        mix = np.clip(mix * (4 if rng.random() < 0.04 else 1), -1, 1)
+        if rng.random() < 0.12:
+            mix = self._satellite_processing(mix)
+        if rng.random() < 0.03:
+            mix += rng.uniform(-0.05, 0.05)
+        # A stream may begin late, and the engine follows its end with zeros.
+        if rng.random() < 0.05:
+            mix[: rng.integers(before + 1)] = 0
+        if rng.random() < 0.15:
+            mix[length - rng.integers(after + 1) :] = 0
+        return np.round(mix * 32768) / np.float32(32768)

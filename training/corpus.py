@@ -1,0 +1,99 @@
+"""Manifests of local recordings, and the batches drawn from them."""
+
+import csv
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import soundfile
+import soxr
+
+from .augment import Augmenter, Random
+from .features import HOP, RATE, Floats, log_mel
+from .phonemes import sounds, words_of
+
+FRAME_SAMPLES = 4 * HOP
+LONGEST_S = 25
+
+
+@dataclass(frozen=True)
+class Clip:
+    path: Path
+    seconds: float
+    units: list[int]
+
+
+def read_rows(manifest: Path) -> list[dict[str, str]]:
+    with manifest.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+
+
+def read_clips(manifest: Path) -> list[Clip]:
+    """The clips that are short enough, and whose words can all be spelled in phonemes."""
+    clips = []
+    for row in read_rows(manifest):
+        path = manifest.parent / row["file"]
+        seconds = float(row.get("seconds") or soundfile.info(path).duration)
+        spelled = [sounds(word) for word in words_of(row["text"])]
+        if spelled and all(spelled) and seconds <= LONGEST_S:
+            clips.append(Clip(path, seconds, [unit for word in spelled for unit in word[0]]))
+    return clips
+
+
+def read_sound(path: Path, speed: float = 1) -> Floats:
+    samples, rate = soundfile.read(path, dtype="float32", always_2d=True)
+    result: Floats = soxr.resample(samples[:, 0], rate * speed, RATE)
+    return result
+
+
+def read_sounds(manifests: Sequence[Path]) -> list[Floats]:
+    return [read_sound(path.parent / row["file"]) for path in manifests for row in read_rows(path)]
+
+
+def _trimmed(samples: Floats) -> Floats:
+    """Without the quiet at either end, which costs as much to train on as speech does."""
+    power = (samples[: len(samples) // HOP * HOP].reshape(-1, HOP) ** 2).mean(1)
+    loud = np.flatnonzero(power >= power.max() * 10**-3.2)
+    return samples[max(loud[0] - 8, 0) * HOP : (loud[-1] + 10) * HOP]
+
+
+def _masked(features: Floats, rng: Random) -> Floats:
+    """SpecAugment, kept light because the noise already hides much."""
+    if rng.random() < 0.5:
+        band = rng.integers(features.shape[1])
+        features[:, band : band + rng.integers(12)] = features.mean()
+        for start in rng.integers(len(features), size=len(features) // 150):
+            features[start : start + rng.integers(8)] = features.mean(0)
+    return features
+
+
+def batches(
+    clips: Sequence[Clip], augment: Augmenter, rng: Random, seconds: float
+) -> Iterator[tuple[Floats, list[list[int]]]]:
+    """Features [clip, frame, band] and targets, for ever. Noise fills what a clip leaves over."""
+    while True:
+        order = rng.permutation(len(clips))
+        for pool in np.array_split(order, max(len(order) // 600, 1)):
+            examples = [
+                (_trimmed(read_sound(clips[i].path, rng.uniform(0.88, 1.14))), clips[i].units)
+                for i in pool
+            ]
+            examples += [
+                (np.zeros(rng.integers(RATE, 4 * RATE), np.float32), []) for _ in pool[::40]
+            ]
+            groups: list[list[tuple[Floats, list[int]]]] = [[]]
+            for example in sorted(examples, key=lambda example: len(example[0])):
+                if (len(groups[-1]) + 0.5) * (len(example[0]) / RATE + 0.3) > seconds:
+                    groups.append([])
+                groups[-1].append(example)
+            for index in rng.permutation(len(groups)):
+                group = groups[index]
+                length = (len(group[-1][0]) // FRAME_SAMPLES + rng.integers(2, 12)) * FRAME_SAMPLES
+                features = []
+                for speech, _ in group:
+                    spare = length - len(speech)
+                    before = rng.integers(spare)
+                    heard = augment(speech, before, spare - before)
+                    features.append(_masked(log_mel(heard), rng))
+                yield np.stack(features), [units for _, units in group]

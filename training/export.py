@@ -1,0 +1,62 @@
+"""Writes a checkpoint as a `.oido` model, with its vocabulary and thresholds."""
+
+import argparse
+from pathlib import Path
+
+import torch
+
+from oido.model import Model
+from oido.records import Record, RecordKind, pack, record
+
+from . import tables
+from .corpus import read_rows
+from .language import language_model
+from .network import Network
+from .phonemes import UNITS
+from .vocabulary import vocabulary
+from .weights import module_records
+
+WORDS = 36_000
+PAIRS = 300_000
+
+# In nats, and in the order of `oido_thresholds`. docs/accuracy.md says how they were chosen.
+THRESHOLDS = {
+    "margin": 2.0,
+    "guarded_margin": 4.0,
+    "slack": 6.0,
+    "slack_per_unit": 1.0,
+    "burst": 14.0,
+    "guarded_burst": 10.0,
+}
+
+
+def model_file(network: Network, name: str, words: Record) -> bytes:
+    thresholds = record(RecordKind.THRESHOLDS, [round(16 * nats) for nats in THRESHOLDS.values()])
+    parts = [tables.info(name), tables.front_end(), tables.curves(), words, thresholds]
+    return pack([*parts, *module_records(network)])
+
+
+def _sentences(manifests: list[Path]) -> list[str]:
+    return sorted({row["text"] for manifest in manifests for row in read_rows(manifest)})
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("checkpoint", type=Path)
+    parser.add_argument("output", type=Path)
+    parser.add_argument("--name", default="Oído English")
+    parser.add_argument(
+        "--prose", type=Path, nargs="*", default=[], help="manifests, for their text"
+    )
+    parser.add_argument("--commands", type=Path, nargs="*", default=[], help="likewise")
+    args = parser.parse_args()
+    network = Network(len(UNITS))
+    network.load_state_dict(torch.load(args.checkpoint, "cpu")["network"])
+    texts = [(_sentences(args.prose), 0.35), (_sentences(args.commands), 0.03)]
+    words = vocabulary(language_model([text for text in texts if text[0]], WORDS, PAIRS))
+    model = Model(model_file(network, args.name, words), args.output)
+    args.output.write_bytes(model.data)
+
+
+if __name__ == "__main__":
+    main()
