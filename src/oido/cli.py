@@ -1,0 +1,48 @@
+"""The `oido` command."""
+
+import argparse
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from .core.errors import OidoError
+
+COMMANDS = {
+    "transcribe": "turn audio files into text",
+    "serve": "be a Wyoming speech-to-text engine for Home Assistant",
+    "listen": "show live text from a microphone or a device",
+    "model": "describe a model, or install one on a device",
+    "bench": "time the engine on this computer, or on the simulated chip",
+}
+
+
+def report(error: OidoError) -> None:
+    print(f"oido: {error}", file=sys.stderr)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    parser = argparse.ArgumentParser(prog="oido", description="Speech to text for Home Assistant.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        # Only the chosen command is imported: the bridge's libraries alone take half a second.
+        if name in arguments[:1]:
+            module = import_module(f"oido.commands.{name}")
+            module.add_arguments(command)
+            command.set_defaults(command=module.run)
+    args = parser.parse_args(arguments)
+    logging.basicConfig(format="oido: %(message)s")
+    try:
+        status: int = args.command(args)
+    except OidoError as error:
+        report(error)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    return status

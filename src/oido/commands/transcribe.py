@@ -1,0 +1,58 @@
+"""`oido transcribe`: audio files to text."""
+
+import argparse
+import json
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..audio import Samples, read_blocks
+from ..binding import SAMPLE_RATE
+from ..cli import report
+from ..core.errors import OidoError
+from ..core.result import Result
+from ..engine import Recognizer
+from ..transcription import transcribe_live, transcribe_whole
+from . import options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_model_options(parser)
+    parser.add_argument(
+        "--live",
+        action="store_true",
+        help="treat each file as a microphone, and stop when the speaker has finished",
+    )
+    parser.add_argument("--json", action="store_true", help="print one JSON object for each file")
+    parser.add_argument("files", nargs="+", metavar="FILE", help="WAV, FLAC, MP3, Ogg or Opus")
+
+
+def _with_progress(file: str) -> Iterator[Samples]:
+    from tqdm import tqdm
+
+    with tqdm(desc=file, unit=" s", delay=1, leave=False) as progress:
+        for block in read_blocks(Path(file)):
+            yield block
+            progress.update(round(len(block) / SAMPLE_RATE))
+
+
+def _line(file: str, result: Result, args: argparse.Namespace) -> str:
+    if not args.json:
+        return f"{file}: {result.text}" if len(args.files) > 1 else result.text
+    names = ["text", "kind", "confidence", "reason", "heard", "nearest", *["end_s"] * args.live]
+    return json.dumps({"file": file} | {name: getattr(result, name) for name in names})
+
+
+def run(args: argparse.Namespace) -> int:
+    model, grammar = options.load(args)
+    recognizer = Recognizer(model)
+    transcribe = transcribe_live if args.live else transcribe_whole
+    status = 0
+    for file in args.files:
+        blocks = _with_progress(file) if sys.stderr.isatty() else read_blocks(Path(file))
+        try:
+            print(_line(file, transcribe(recognizer, grammar, blocks), args), flush=True)
+        except OidoError as error:
+            report(error)
+            status = 1
+    return status

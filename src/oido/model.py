@@ -1,0 +1,39 @@
+"""A `.oido` model file, checked and ready for the engine."""
+
+import ctypes
+import mmap
+from pathlib import Path
+from typing import Self
+
+from . import models
+from .binding import CMemory, CModel, check, library
+from .core.errors import OidoError
+
+BUNDLED = Path(models.__file__).with_name("english.oido")
+
+
+class Model:
+    def __init__(self, contents: bytes, path: Path) -> None:
+        self.path = path
+        # The engine needs aligned memory, and a copy that no later write to the file can change.
+        memory = mmap.mmap(-1, len(contents) + 1)
+        memory.write(contents)
+        self.handle = CModel()
+        start = ctypes.byref(ctypes.c_char.from_buffer(memory))
+        check(library.oido_model_open(ctypes.byref(self.handle), start, len(contents)), str(path))
+        self.data = memoryview(memory)[: self.handle.size].toreadonly()
+        self.hash: int = self.handle.hash
+        self.name: str = self.handle.name.decode(errors="replace")
+        self.language: str = self.handle.language.decode(errors="replace")
+        self.units: tuple[str, ...] = tuple(self.handle.units.decode(errors="replace").split("\n"))
+        self.memory = CMemory()
+        library.oido_memory_wanted(ctypes.byref(self.handle), ctypes.byref(self.memory))
+
+    @classmethod
+    def load(cls, path: Path | None = None) -> Self:
+        """The model at `path`, or the bundled one."""
+        path = path or BUNDLED
+        try:
+            return cls(path.read_bytes(), path)
+        except OSError as error:
+            raise OidoError(f"{path}: {error.strerror}") from error
