@@ -14,7 +14,7 @@ from wyoming.client import AsyncTcpClient
 
 from tests.speech import RATE, quiet, say
 
-OIDO = [sys.executable, "-c", "import sys, oido.cli; sys.exit(oido.cli.main())"]
+OIDO = [sys.executable, "-m", "oido"]
 NATIVE = (RATE, 2, 1)
 HOME = """\
 areas: [{name: Kitchen}, {name: Bedroom}]

@@ -33,7 +33,7 @@ WRITE_REPLY_S = 10.0
 # Outlasts the longest turn, which a write may have to wait for.
 PROGRESS_S = 60.0
 _CANCEL_S = 0.5
-_BUSY_POLL_S = 0.05
+_BUSY_POLL_S = 0.025
 # A result can only follow speech, so only then is it worth asking often.
 _POLL_S = {Phase.WAITING: 0.05, Phase.SPEECH: 0.01}
 
@@ -117,7 +117,9 @@ class Device:
                 if received > sent:
                     progressed()
                 full, sent = received < sent + len(data), received
-                if full or last:
+                if full:
+                    await asyncio.sleep(_BUSY_POLL_S)
+                elif last:
                     await asyncio.sleep(_POLL_S[Phase.SPEECH])
                 else:
                     await audio.wait(sent, self.info.max_chunk, _POLL_S[phase])

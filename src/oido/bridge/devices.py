@@ -1,0 +1,82 @@
+"""Keeps a device connected, supplied with the grammar and in the pool."""
+
+import asyncio
+import logging
+
+from oido.core.errors import OidoError
+from oido.core.pool import Pool
+from oido.links import Link, connect
+from oido.links.address import Address
+
+from .grammars import Grammars
+
+_LOGGER = logging.getLogger(__name__)
+
+# Notices a new model, and a device that has gone without closing its connection.
+_CHECK_S = 5.0
+_FIRST_RETRY_S = 0.25
+_LAST_RETRY_S = 5.0
+
+
+class Keeper:
+    def __init__(self, address: Address, pool: Pool, grammars: Grammars) -> None:
+        self._address = address
+        self._pool = pool
+        self._grammars = grammars
+        self._state = ""
+        self._retry_s = _FIRST_RETRY_S
+        self.tried = asyncio.Event()
+        """The device has been found ready, or not, at least once."""
+        self.models: dict[str, str] = {}
+        """The language of the model that it last had, by the model's name."""
+
+    async def run(self) -> None:
+        while True:
+            try:
+                async with connect(self._address) as link:
+                    try:
+                        await self._attend(link)
+                    finally:
+                        self._pool.remove(link.device)
+            except OidoError as error:
+                self._report(logging.WARNING, f"{error}; trying again")
+            await asyncio.sleep(self._retry_s)
+            self._retry_s = min(2 * self._retry_s, _LAST_RETRY_S)
+
+    async def _attend(self, link: Link) -> None:
+        device = link.device
+        while not link.lost.is_set():
+            outdated = self._grammars.outdated
+            info = await device.refresh()
+            if info.model_hash:
+                grammar = await self._grammars.get(info.units, info.phrases)
+                # Only a change is sent. Putting it back whenever another client had replaced it
+                # would wear out the flash between the two.
+                if grammar is not device.grammar:
+                    device.grammar = grammar
+                    await device.sync_grammar()
+                self.models = {info.model_name: info.language}
+                self._pool.add(device)
+                self._retry_s = _FIRST_RETRY_S
+                self._report(logging.INFO, f"{info.name} is ready, with {info.model_name}")
+            else:
+                self._pool.remove(device)
+                self._report(logging.WARNING, f"no model: {info.problem}")
+            await _any_of(outdated, link.lost, limit_s=_CHECK_S)
+        raise OidoError("the connection was lost")
+
+    def _report(self, level: int, state: str) -> None:
+        """Says each thing once, however many attempts fail in the same way."""
+        if state != self._state:
+            _LOGGER.log(level, "%s: %s", self._address.name, state)
+        self._state = state
+        self.tried.set()
+
+
+async def _any_of(*events: asyncio.Event, limit_s: float) -> None:
+    waits = [asyncio.create_task(event.wait()) for event in events]
+    try:
+        await asyncio.wait(waits, timeout=limit_s, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for wait in waits:
+            wait.cancel()

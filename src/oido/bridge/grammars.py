@@ -1,0 +1,80 @@
+"""The current grammar, compiled once for each kind of engine that needs it."""
+
+import asyncio
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from oido.core.grammar.compiler import compile_grammar
+from oido.core.grammar.home import Home
+from oido.core.grammar.result import CompiledGrammar, Problem
+
+_LOGGER = logging.getLogger(__name__)
+
+# A model's units, and the phrases that a device acts on by itself.
+_Needs = tuple[tuple[str, ...], tuple[str, ...]]
+
+
+@dataclass(frozen=True, slots=True)
+class Sources:
+    home: Home | None
+    sentences: Mapping[str, Mapping[str, Any]]
+    triggers: tuple[str, ...] = ()
+
+
+class Grammars:
+    def __init__(self, sources: Sources | None) -> None:
+        self._sources = sources
+        self._compiled: dict[_Needs, CompiledGrammar] = {}
+        self._compiling = asyncio.Lock()
+        self._warned: set[str] = set()
+        self.outdated = asyncio.Event()
+        """Is set, and replaced, when the grammars change."""
+
+    @property
+    def hashes(self) -> set[int]:
+        return {grammar.hash for grammar in self._compiled.values()}
+
+    async def get(
+        self, units: tuple[str, ...], phrases: tuple[str, ...] = ()
+    ) -> CompiledGrammar | None:
+        needs = (units, phrases)
+        async with self._compiling:
+            if self._sources and needs not in self._compiled:
+                self._compiled[needs] = await self._compile(self._sources, needs)
+            return self._compiled.get(needs)
+
+    async def update(self, sources: Sources) -> None:
+        """If the new sources can't be compiled, this raises and the old grammars stay."""
+        async with self._compiling:
+            if sources == self._sources:
+                return
+            self._sources = sources
+            self._compiled = {
+                needs: await self._compile(sources, needs) for needs in self._compiled
+            }
+            self.outdated.set()
+            self.outdated = asyncio.Event()
+
+    async def _compile(self, sources: Sources, needs: _Needs) -> CompiledGrammar:
+        units, phrases = needs
+        grammar = await asyncio.to_thread(
+            compile_grammar,
+            units,
+            sources.home,
+            sources.sentences,
+            sources.triggers,
+            phrases=phrases,
+        )
+        for warning in grammar.warnings:
+            if warning.kind is not Problem.GUESSED and warning.message not in self._warned:
+                self._warned.add(warning.message)
+                _LOGGER.warning("%s", warning.message)
+        _LOGGER.info(
+            "Grammar %08x has %d entities and %d sentence templates",
+            grammar.hash,
+            grammar.counts.entities,
+            grammar.counts.templates,
+        )
+        return grammar

@@ -1,0 +1,129 @@
+"""The bridge itself: its engines and grammars, and the text that it passes on."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterable, AsyncIterator, Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+
+from wyoming.info import AsrModel, AsrProgram, Attribution, Info
+
+from oido.core.device import Device
+from oido.core.errors import OidoError
+from oido.core.frame import Fault
+from oido.core.pool import Heard, OnPartial, Pool
+from oido.core.verdict import Verdict, judge
+from oido.engine import Grammar
+from oido.links.address import Address
+from oido.model import Model
+
+from .devices import Keeper
+from .embedded import Embedded
+from .grammars import Grammars, Sources
+
+_LOGGER = logging.getLogger(__name__)
+
+_ATTRIBUTION = Attribution("Oído", "https://github.com/oido-project/oido")
+_VERSION = version("oido")
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    model: Model
+    devices: Sequence[Address]
+    embedded: bool
+    open_vocabulary: bool
+    live: bool
+    max_clients: int
+    log_transcripts: bool
+
+
+class Bridge:
+    def __init__(self, settings: Settings, sources: Sources | None) -> None:
+        self._settings = settings
+        self._pool = Pool(max_waiting=settings.max_clients)
+        self._grammars = Grammars(sources)
+        self._grammar: Grammar | None = None
+        self._keepers = [Keeper(each, self._pool, self._grammars) for each in settings.devices]
+
+    async def start(self, tasks: asyncio.TaskGroup) -> None:
+        """Returns when every engine that can be reached is ready."""
+        await self._load_grammar()
+        if self._settings.embedded:
+            for _ in range(self._settings.max_clients):
+                self._pool.add(Embedded(self._settings.model, lambda: self._grammar))
+        for keeper in self._keepers:
+            tasks.create_task(keeper.run())
+        for keeper in self._keepers:
+            await keeper.tried.wait()
+
+    async def follow(self, changes: AsyncIterator[Sources]) -> None:
+        async for sources in changes:
+            try:
+                await self._grammars.update(sources)
+                await self._load_grammar()
+            except OidoError as error:
+                _LOGGER.error("%s; the last good grammar stays", error)
+
+    def describe(self) -> Info:
+        settings = self._settings
+        models = {name: each for keeper in self._keepers for name, each in keeper.models.items()}
+        # Home Assistant reads the languages once, perhaps while every device is away.
+        if settings.embedded or not models:
+            models = {settings.model.name: settings.model.language} | models
+        program = AsrProgram(
+            name="oido-open-vocabulary" if settings.open_vocabulary else "oido",
+            description="Any text" if settings.open_vocabulary else "Commands only",
+            attribution=_ATTRIBUTION,
+            installed=True,
+            version=_VERSION,
+            models=[
+                AsrModel(name, _ATTRIBUTION, True, name, None, [language])
+                for name, language in models.items()
+            ],
+            supports_transcript_streaming=True,
+            requires_external_vad=not settings.live,
+            prefers_auto_gain_enabled=False,
+            prefers_noise_reduction_enabled=False,
+        )
+        return Info(asr=[program])
+
+    async def transcribe(self, stream: AsyncIterable[bytes], on_partial: OnPartial) -> str:
+        heard = await self._pool.hear(stream, live=self._settings.live, on_partial=on_partial)
+        verdict = judge(
+            heard,
+            open_vocabulary=self._settings.open_vocabulary,
+            grammar_hashes=self._grammars.hashes,
+            local_phrases=heard.engine.info.phrases if isinstance(heard.engine, Device) else (),
+        )
+        _LOGGER.info("%s", _account(heard, verdict, self._settings.log_transcripts))
+        return heard.result.text if verdict is Verdict.PASSED else ""
+
+    async def _load_grammar(self) -> None:
+        model = self._settings.model
+        compiled = await self._grammars.get(model.units)
+        if compiled and not (self._grammar and self._grammar.hash == compiled.hash):
+            self._grammar = Grammar(model, compiled.data)
+
+
+def _account(heard: Heard, verdict: Verdict, with_words: bool) -> str:
+    """The answer to "why did it not work?", in one line."""
+    result, frame = heard.result, heard.frame
+    facts: dict[str, object] = {
+        "verdict": verdict,
+        "kind": result.kind,
+        "reason": result.reason,
+        "confidence": f"{result.confidence}%",
+        "last_word": f"{result.speech_end_s:.2f}s",
+        "end": f"{result.end_s:.2f}s",
+    }
+    if heard.engine:
+        facts["engine"] = heard.engine.name
+    if frame:
+        facts |= {"satellite": frame.mac, "latency": f"{frame.latency_ms}ms"}
+        if frame.fault is not Fault.NONE:
+            facts["fault"] = frame.fault
+    if with_words:
+        words = {"text": result.text, "heard": result.heard, "nearest": result.nearest}
+        facts |= {name: repr(text) for name, text in words.items()}
+    return " ".join(f"{name}={value}" for name, value in facts.items())
