@@ -1,8 +1,11 @@
 """How English words sound: our own short list, then CMUdict, then a guess from the letters."""
 
 import gzip
+import json
 from functools import cache, lru_cache
 from pathlib import Path
+
+from .letters import LetterModel
 
 DATA = Path(__file__).parent / "data"
 
@@ -56,6 +59,24 @@ def look_up(word: str) -> tuple[Sound, ...]:
     return ()
 
 
+def is_guess(word: str) -> bool:
+    return not word.endswith(".") and not look_up(word)
+
+
 def pronounce(word: str) -> list[Sound]:
-    """The ways to say a word of the letters a to z and apostrophes, the usual one first."""
-    return list(look_up(word.lower()))
+    """The ways to say a word, the usual one first. "a." is the letter, and "a" the word.
+
+    Only the letters a to z are sounded, so there is no way to say a word that has none.
+    """
+    word = word.lower()
+    return list(look_up(word) or look_up(word.strip(".'")) or _guess(word))
+
+
+@lru_cache(maxsize=1 << 14)
+def _guess(word: str) -> tuple[Sound, ...]:
+    return tuple(map(_decode, _letter_model().guess(word)))
+
+
+@cache
+def _letter_model() -> LetterModel:
+    return LetterModel(**json.loads(gzip.decompress((DATA / "letters.json.gz").read_bytes())))

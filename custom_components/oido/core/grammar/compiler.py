@@ -1,0 +1,85 @@
+"""Compiles Home Assistant's sentences, a home's names and the user's own sentences."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from . import binary, manners
+from .commands import Command, Workshop
+from .graph import NOWHERE, State, meaning_of
+from .home import Home
+from .phrases import add_phrase, plain
+from .reader import Reader
+from .result import CompiledGrammar, Counts, GrammarError, GrammarWarning, Problem, quoted
+from .sources import Origin, blaming, gather
+
+
+def compile_grammar(
+    units: Sequence[str],
+    home: Home | None,
+    sentences: Mapping[str, Mapping[str, Any]] | None = None,
+    triggers: Sequence[str | Sequence[str]] = (),
+    answers: Sequence[str | Sequence[str]] = (),
+    phrases: Sequence[str] = (),
+) -> CompiledGrammar:
+    """A home brings in Home Assistant's own sentences.
+
+    `sentences` holds files of custom sentences by name, and a fault in one is an error.
+    `triggers` and `answers` are templates whose lists are wildcards; give those that mean the same
+    as a group. `phrases` are plain text. One of these that can't be used is left out and reported.
+    """
+    sentences = sentences or {}
+    shop = Workshop(home, gather(home is not None, sentences, triggers, answers))
+    starts: list[State] = []
+    delayable: list[State] = []
+
+    def skip(text: str, cause: object) -> None:
+        shop.warnings.append(GrammarWarning(Problem.SKIPPED_SENTENCE, (text,), f"{cause}; skipped"))
+
+    for block in shop.sources.blocks:
+        for text in block.data.sentence_texts:
+            if block.origin is Origin.BUILT_IN and shop.lacks_names_for(block, text):
+                continue
+            try:
+                with blaming(quoted(text), block.source):
+                    command = Command(shop, block, text)
+                    start = command.build()
+            except GrammarError as error:
+                if block.origin in (Origin.BUILT_IN, Origin.CUSTOM):
+                    raise
+                skip(text, error)
+                continue
+            if start:
+                starts.append(start)
+                delayable += [start] * command.delayable
+            elif block.origin is not Origin.BUILT_IN:
+                cause = "needs words of its own that can be said, and names that fit its context"
+                skip(text, GrammarError(f"{quoted(text)} {cause}", block.source))
+    usable = []
+    for text in phrases:
+        try:
+            starts.append(add_phrase(shop.graph, shop.speller, text, meaning_of(plain(text))))
+            usable.append(text)
+        except GrammarError as error:
+            skip(text, error)
+
+    home = shop.home
+    counts = Counts(len(home.entities), len(home.areas), len(home.floors), len(starts))
+    with blaming("no grammar", ", ".join(sentences) or None):
+        if not starts:
+            raise GrammarError(
+                str(shop.warnings[-1]) if shop.warnings else "there are no sentences"
+            )
+        commands = NOWHERE.union(*starts, shop.delay(NOWHERE.union(*delayable)))
+        start = manners.lead_in(shop.graph, commands, shop.sources.skip_words)
+        names = shop.names.everything()
+        grammar = binary.write(shop.graph, start, units, counts, names, shop.warnings)
+    if not usable:
+        return grammar
+    reader = Reader(grammar.data, units)
+
+    def is_local(text: str) -> bool:
+        readings = (r for form in shop.speller.forms(text) for r in reader.parse(form))
+        return all(r.veto or r.meaning == meaning_of(plain(text)) for r in readings)
+
+    return replace(grammar, local_phrases=tuple(filter(is_local, usable)))

@@ -1,0 +1,58 @@
+"""Reads YAML as people save it."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from .result import GrammarError
+
+MAX_BYTES = 4 << 20
+_SWITCHES = ("wildcard", "digits", "words", "slot", "ignore_whitespace")
+
+
+class _Loader(yaml.SafeLoader):
+    """Leaves `on`, `No` and `101` as the words that they are, but for hassil's own switches."""
+
+    yaml_implicit_resolvers: dict[Any, Any] = {}  # noqa: RUF012
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        mapping = super().construct_mapping(node, deep)
+        for key in _SWITCHES:
+            if isinstance(value := mapping.get(key), str):
+                mapping[key] = self.bool_values.get(value.lower(), value)
+        return mapping
+
+
+_Loader.add_implicit_resolver("tag:yaml.org,2002:merge", re.compile("<<$"), ["<"])
+_Loader.add_implicit_resolver("tag:yaml.org,2002:null", re.compile("(~|null|)$"), ["~", "n", ""])
+
+
+def read_yaml(path: Path) -> Any:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+        if len(data) <= MAX_BYTES:
+            return yaml.load(data, _Loader)
+        cause = f"larger than the {MAX_BYTES >> 20} MB that a YAML file may be"
+    except OSError as error:
+        cause = error.strerror or str(error)
+    except yaml.MarkedYAMLError as error:
+        line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        cause = f"not valid YAML{line}: {error.problem}"
+    except yaml.YAMLError:
+        cause = "not text in UTF-8; if it is YAML, save it in that encoding"
+    except RecursionError:
+        cause = "nested too deeply"
+    except ValueError as error:
+        cause = f"not valid YAML: {error}"
+    raise GrammarError(cause, str(path))
+
+
+def read_sentences(path: Path) -> dict[str, Any]:
+    """A file of custom sentences, for `compile_grammar`, which checks the rest."""
+    document = read_yaml(path)
+    if not isinstance(document, dict):
+        raise GrammarError("not a file of sentences: it has no `intents:`", str(path))
+    return document

@@ -1,0 +1,241 @@
+"""A home's names as list entries: how each is said, how it is written, and what it means."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import combinations
+
+from ..lexicon import Sound, is_guess
+from . import manners
+from .graph import Ending, Entry, Graph, meaning_of, slot_of, words_of
+from .home import Entity, Home
+from .result import GrammarError, GrammarWarning, Problem, quoted
+from .spelling import Form, Speller, sound_of
+
+MAX_NAMES = 10_000
+NAME_COST = 3
+"""The most that a name costs. Home Assistant prefers the longest, and so the costs do too."""
+
+HERE = meaning_of("the satellite's area")
+_TWO = ("T", "UW")
+_RUN_BY_NAME = {"script", "scene", "button", "input_button", "switch", "input_boolean"}
+_KINDS = {
+    "light": "light", "lamp": "light", "fan": "fan", "garage door": "garage", "door": "door",
+    "awning": "awning", "blind": "blind", "curtain": "curtain", "gate": "gate", "shade": "shade",
+    "shutter": "shutter", "window": "window",
+}  # fmt: skip
+"""What Home Assistant's sentences call a domain, or a class of cover."""
+_KIND = re.compile(rf"(?:^| )({'|'.join(_KINDS)})s?$")
+
+
+def term(slot: str, value: str) -> int:
+    """What a slot with this value adds to a meaning."""
+    return slot_of(slot) * meaning_of(value)
+
+
+def _key(name: str) -> str:
+    return " ".join(name.casefold().split())
+
+
+@dataclass(eq=False)
+class Name:
+    """One spelling. Home Assistant can't tell apart the entities that share it."""
+
+    text: str
+    forms: list[Form]
+    meaning: int = 0
+    flags: int = 0
+    entities: list[Entity] = field(default_factory=list)
+    alone: "Name | None" = None
+    """The entity's own name, if this is one with an area before it."""
+    sounds: list[Sound] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.sounds = [sound_of(form) for form in self.forms]
+
+    @property
+    def cost(self) -> int:
+        return self.alone.cost if self.alone else max(0, NAME_COST + 1 - len(self.forms[0]))
+
+
+@dataclass(frozen=True)
+class NameList:
+    entries: int
+    seconds: int
+    """Those that sound like another name and "to": "Lamp 2", if there is also a "Lamp"."""
+
+
+class Names:
+    """`as_matched` gives a name as it must be written for Home Assistant to find it."""
+
+    def __init__(
+        self, home: Home, graph: Graph, speller: Speller, as_matched: Callable[[str], str]
+    ) -> None:
+        count = sum(len(thing.names) for thing in (*home.entities, *home.areas, *home.floors))
+        if count > MAX_NAMES:
+            raise GrammarError(
+                f"the home has {count:,} names and aliases, and the limit is {MAX_NAMES:,}; "
+                "expose fewer entities"
+            )
+        self.warnings: list[GrammarWarning] = []
+        self._graph = graph
+        self._speller = speller
+        self._as_matched = as_matched
+        self._lists: dict[tuple[Name, ...], NameList] = {}
+        self.areas = self._places([area.names for area in home.areas])
+        self.floors = self._places([floor.names for floor in home.floors])
+        self.entities: dict[str, Name] = {}
+        self.placed: list[Name] = []
+        """An area and the name of an entity in it, as one entry."""
+        self._add_entities(home.entities)
+        self._spelled = [*self.entities.values(), *self.areas.values(), *self.floors.values()]
+        sounds = {sound for name in self._spelled for sound in name.sounds}
+        self.seconds = {(*sound, *_TWO) for sound in sounds} & sounds
+        for names in (self.entities, self.areas, self.floors):
+            self._warn_of_likeness(names.values())
+
+    def everything(self) -> int:
+        """A list of every name, for free text."""
+        entries: dict[Form, Entry] = {}
+        for name in self._spelled:
+            for form in name.forms:
+                entries.setdefault(form, self._entry(name, form))
+        return self._graph.list_of(entries.values())
+
+    def list_of(self, names: Iterable[Name]) -> NameList:
+        """A sound goes to the name that is usually said so. If that is two of them, to neither."""
+        names = tuple(names)
+        if names not in self._lists:
+            claims: dict[Sound, list[tuple[bool, Name, Form]]] = defaultdict(list)
+            for name in names:
+                for form, sound in zip(name.forms, name.sounds, strict=True):
+                    claims[sound].append((sound != name.sounds[0], name, form))
+            entries = {}
+            for sound, claimants in claims.items():
+                unusual, name, form = min(claimants, key=lambda claim: claim[0])
+                clash = any(c[0] == unusual and c[1].meaning != name.meaning for c in claimants)
+                entries[sound] = manners.decoy(form) if clash else self._entry(name, form)
+            self._lists[names] = NameList(
+                self._graph.list_of(entries.values()),
+                self._graph.list_of(entries[sound] for sound in entries if sound in self.seconds),
+            )
+        return self._lists[names]
+
+    def meaning(self, slot: str, text: str) -> int | None:
+        """Of a name that a custom sentence gives as a slot's value."""
+        known = {"name": self.entities, "area": self.areas, "floor": self.floors}.get(slot, {})
+        return known[_key(text)].meaning if _key(text) in known else None
+
+    def domains(self, text: str) -> set[str]:
+        name = self.entities.get(_key(text))
+        return {entity.domain for entity in name.entities} if name else set()
+
+    @staticmethod
+    def _entry(name: Name, form: Form) -> Entry:
+        return Entry(words_of(form), Ending(name.cost, "", name.meaning, name.flags, name.text))
+
+    def _warn(self, kind: Problem, subjects: tuple[str, ...], message: str) -> None:
+        self.warnings.append(GrammarWarning(kind, subjects, message.format(*map(quoted, subjects))))
+
+    def _spell(self, text: str) -> Name | None:
+        if fault := self._speller.fault(text):
+            cure = "give it an alias or a pronunciation"
+            self._warn(Problem.UNSAYABLE, (text,), f"{{}} is left out, as {fault}; {cure}")
+            return None
+        forms = [form for form in self._speller.forms(text) if form]
+        for word in forms[0]:
+            if is_guess(word) and not self._speller.given(word):
+                message = "the sound of {} is a guess; if it is misheard, give a pronunciation"
+                self._warn(Problem.GUESSED, (word,), message)
+        return Name(self._as_matched(text), forms)
+
+    def _places(self, places: Sequence[tuple[str, ...]]) -> dict[str, Name]:
+        names: dict[str, Name] = {}
+        for texts in places:
+            for text in texts:
+                if _key(text) not in names and (name := self._spell(text)):
+                    name.meaning = meaning_of(_key(texts[0]))
+                    names[_key(text)] = name
+        return names
+
+    def _add_entities(self, entities: Sequence[Entity]) -> None:
+        meanings = dict(zip(map(id, entities), self._meanings(entities), strict=True))
+        for entity in entities:
+            for key, text in {_key(text): text for text in entity.names}.items():
+                if name := self.entities.get(key) or self._spell(text):
+                    self.entities[key] = name
+                    name.entities.append(entity)
+                    if entity.domain in _RUN_BY_NAME:
+                        name.flags = manners.guard_of(text)
+
+        names_of: dict[int, list[Name]] = defaultdict(list)
+        for area in self.areas.values():
+            names_of[area.meaning].append(area)
+        for key, name in self.entities.items():
+            areas = [self.meaning("area", entity.area or "") for entity in name.entities]
+            first = meanings[id(name.entities[0])]
+            shared = len(name.entities) > 1
+            name.meaning = meaning_of("name", key) if shared else first
+            if len({(a, e.domain) for a, e in zip(areas, name.entities, strict=True)}) < len(areas):
+                message = "several entities are called {}; give each an alias, or its own area"
+                self._warn(Problem.SOUND_ALIKE, (name.text,), message)
+            for entity, area_meaning in zip(name.entities, areas, strict=True):
+                meaning = name.meaning + slot_of("area") * (area_meaning or 0) if shared else first
+                for area in names_of.get(area_meaning or 0, ()):
+                    if name.sounds[0][: len(area.sounds[0])] != area.sounds[0]:
+                        forms = [(*a, *n) for a in area.forms[:2] for n in name.forms]
+                        text = f"{area.text} {name.text}"
+                        self.placed.append(Name(text, forms, meaning, name.flags, [entity], name))
+
+    def _meanings(self, entities: Sequence[Entity]) -> list[int]:
+        """An entity that is all there is of its kind means the same as the plural does.
+
+        Otherwise "the kitchen lights" would be a rival of "the Kitchen Light", and "the garage
+        doors" of "the Garage Door", and they sound too alike for either to be accepted.
+        """
+        found = [(self._kind(entity), self._area(entity)) for entity in entities]
+        in_area, in_home = Counter(found), Counter(kind for kind, _ in found)
+        meanings = []
+        for index, (entity, (kind, area)) in enumerate(zip(entities, found, strict=True)):
+            keys = [_key(text) for text in entity.names]
+            if kind and in_home[kind] == 1 and any(k.removesuffix("s") in _KINDS for k in keys):
+                meanings.append(kind + HERE)
+            elif kind and area and in_area[kind, area] == 1:
+                meanings.append(kind + slot_of("area") * area)
+            else:
+                meanings.append(meaning_of("entity", index))
+        return meanings
+
+    @staticmethod
+    def _kind(entity: Entity) -> int:
+        """The meaning of the slots that pick out entities like this one, or 0 if none do."""
+        if entity.domain in ("light", "fan", "media_player", "climate"):
+            return term("domain", entity.domain)
+        if entity.domain != "cover":
+            return 0
+        called = (_KINDS[m[1]] for text in entity.names if (m := _KIND.search(_key(text))))
+        device_class = entity.device_class or next(called, None)
+        return term("domain", "cover") + term("device_class", device_class) if device_class else 0
+
+    def _area(self, entity: Entity) -> int | None:
+        """The meaning of its area, or else of the one that it is named after."""
+        if entity.area:
+            return self.meaning("area", entity.area)
+        named = (self.meaning("area", _KIND.sub("", _key(text))) for text in entity.names)
+        return next(filter(None, named), None)
+
+    def _warn_of_likeness(self, names: Iterable[Name]) -> None:
+        """Of names that sound the same, or differ in one phoneme and serve the same commands."""
+        alike: dict[tuple[object, ...], dict[int, Name]] = defaultdict(dict)
+        for name in names:
+            sound = name.sounds[0]
+            alike[(sound,)].setdefault(name.meaning, name)
+            for domain in dict.fromkeys(entity.domain for entity in name.entities) or [""]:
+                for index in range(len(sound)):
+                    alike[domain, sound[:index], sound[index + 1 :]].setdefault(name.meaning, name)
+        for group in alike.values():
+            for one, other in combinations(list(group.values())[:4], 2):
+                how = "the same" if one.sounds[0] == other.sounds[0] else "alike"
+                message = f"{{}} and {{}} sound {how}; give one of them an alias"
+                self._warn(Problem.SOUND_ALIKE, (one.text, other.text), message)
