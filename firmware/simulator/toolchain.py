@@ -10,8 +10,8 @@ import sys
 from pathlib import Path
 from shlex import join, quote
 
-from . import pie
 from .errors import SimulatorError
+from .macros import macros
 from .tools import PACKAGE, TOOLS, build_once, digest, is_built, run
 
 FOLDER = TOOLS / "xtensa"
@@ -88,9 +88,9 @@ def _build_core(work: Path, folder: Path) -> None:
 
 
 def _write_commands(folder: Path) -> None:
-    usr, macros = folder / "usr", folder / "pie.inc"
-    macros.write_text(pie.macros())
-    assembler = [str(macros), "--fatal-warnings"]
+    usr, include = folder / "usr", folder / "pie.inc"
+    include.write_text(macros())
+    assembler = [str(include), "--fatal-warnings"]
     extra = {
         "as": assembler,
         "gcc": [
@@ -124,7 +124,7 @@ def _install(folder: Path) -> None:
 
 def version() -> str:
     """Changes when the toolchain must be made again. Its scripts hold the folder's path."""
-    return digest([str(FOLDER), SUITE, *PACKAGES, CORE, pie.macros()])
+    return digest([str(FOLDER), SUITE, *PACKAGES, CORE, macros()])
 
 
 def is_installed() -> bool:
