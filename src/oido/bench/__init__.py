@@ -1,0 +1,1 @@
+"""Times the engine, on this computer or on the simulated chip. See docs/simulator.md."""
