@@ -128,11 +128,16 @@ class Chip(Machine):
         """Of SRAM, for the program's variables."""
         return sum(segment.size for segment in self.program.segments if segment.writable)
 
+    def file_at(self, pc: int) -> str:
+        """The name of the source file whose code lies there."""
+        mark = self._files[bisect_right(self._files, pc, key=lambda mark: mark.address) - 1]
+        return mark.name.removeprefix(FILE_MARK)
+
+    def function_at(self, pc: int) -> Function:
+        symbol = self.program.symbol_before(pc)
+        assert symbol, "each file's code begins with its mark"
+        return Function(self.file_at(pc), symbol.name)
+
     def profile(self) -> dict[Function, Cost]:
         """What each function has cost so far, without the functions that it called."""
-        return self.costs(self._function_at)
-
-    def _function_at(self, pc: int) -> Function:
-        file = self._files[bisect_right(self._files, pc, key=lambda mark: mark.address) - 1]
-        symbol = self.program.symbol_before(pc) or file
-        return Function(file.name.removeprefix(FILE_MARK), symbol.name)
+        return self.costs(self.function_at)

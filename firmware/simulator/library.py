@@ -94,7 +94,8 @@ def load() -> ctypes.CDLL:
         linking = ("-shared", "-fPIC", "-fvisibility=hidden", "-o", folder / "inner.so", "-lm")
         run("cc", *FLAGS, *WARNINGS, f"-I{folder}", *code, *linking)
 
-    library = ctypes.CDLL(build_once(TOOLS / "simulator" / "inner", version, build) / "inner.so")
+    folder = build_once(TOOLS / "simulator" / "inner", version, build)
+    library = ctypes.CDLL(str(folder / "inner.so"))
     machine = ctypes.POINTER(State)
     library.machine_create.restype = machine
     library.machine_destroy.argtypes = (machine,)

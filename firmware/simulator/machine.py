@@ -155,6 +155,16 @@ class Machine:
     def cost(self) -> Cost:
         return self.costs(lambda _: None).get(None, Cost())
 
+    def calls_of(self, symbol: str) -> int:
+        index = self._decoded.get(self.program.address_of(symbol))
+        return 0 if index is None else int(self._state.ops[index].executed)
+
+    def clear_counters(self) -> None:
+        """Forgets the costs and the bus's traffic so far. `cycles` is a clock, and goes on."""
+        self._state.flash_bytes = self._state.psram_bytes = 0
+        for op in self._state.ops[: self._op_count]:
+            op.executed = op.stalls = op.waits = 0
+
     def fault(self, cause: str, pc: int | None = None) -> SimulatorError:
         """An error that says where the program was."""
         pc = self._state.pc if pc is None else pc

@@ -14,14 +14,24 @@ SLOTS = {12: "r", 8: "s", 4: "t"}
 CONSTANTS = (-1, 1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 32, 64, 128, 256)
 UNSIGNED_CONSTANTS = (32768, 65536, *CONSTANTS[2:])
 SPECIAL_REGISTERS = {
-    **{0: "LBEG", 1: "LEND", 2: "LCOUNT", 3: "SAR", 4: "BR", 12: "SCOMPARE1"},
-    **{16: "ACCLO", 17: "ACCHI", 234: "CCOUNT"},
+    0: "LBEG",
+    1: "LEND",
+    2: "LCOUNT",
+    3: "SAR",
+    4: "BR",
+    12: "SCOMPARE1",
+    16: "ACCLO",
+    17: "ACCHI",
+    234: "CCOUNT",
 }
 
 SYNONYMS = {
     **{f"{name}.n": name for name in ("add", "l32i", "s32i", "beqz", "bnez", "ret", "retw", "nop")},
     **dict.fromkeys(("memw", "extw", "isync", "rsync", "esync", "dsync"), "nop"),
-    **{"addmi": "addi", "l32ai": "l32i", "s32ri": "s32i", "s32nb": "s32i"},
+    "addmi": "addi",
+    "l32ai": "l32i",
+    "s32ri": "s32i",
+    "s32nb": "s32i",
 }
 CONTROL = r"b\w+|loop\w*|jx?|callx?\d+|entry|movsp|retw?|syscall|simcall|[rwx]sr"
 FLOAT = r"\w+\.s|[rw]fr|[ls]s[ix]p?"

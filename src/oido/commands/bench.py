@@ -1,0 +1,109 @@
+"""`oido bench`: how fast the engine is, on this computer or on the simulated chip."""
+
+import argparse
+import json
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ..audio import read_samples
+from ..bench.turns import OnComputer, play, summarize
+from ..core.errors import OidoError
+from . import options
+
+KB, MB = 1 << 10, 1 << 20
+COLUMNS = ("cycles", "instructions", "stalls", "memory_waits")
+FUNCTIONS_SHOWN = 30
+
+
+def amount(text: str) -> float:
+    if not 0 <= float(text) < float("inf"):
+        raise ValueError
+    return float(text)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_model_options(parser)
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="one turn each")
+    chip = parser.add_argument_group("the simulated ESP32-S3, which needs a checkout")
+    chip.add_argument("--chip", action="store_true", help="model its cycles")
+    chip.add_argument(
+        "--sram", type=amount, default=96, metavar="KB", help="stack included (default: 96)"
+    )
+    chip.add_argument(
+        "--psram", type=amount, default=4.5, metavar="MB", help="grammar included (default: 4.5)"
+    )
+    chip.add_argument(
+        "--functions", action="store_true", help="list the dearest functions, rather than stages"
+    )
+
+
+def _find_simulator() -> None:
+    for checkout in (Path(__file__).parents[3], Path.cwd()):
+        if (checkout / "firmware" / "simulator" / "pie.tab").exists():
+            sys.path.insert(0, str(checkout / "firmware"))
+            return
+    raise OidoError("--chip builds the engine from its source: run it in a checkout of Oído")
+
+
+def _on_chip(args: argparse.Namespace) -> dict[str, Any]:
+    _find_simulator()
+    from simulator.errors import SimulatorError
+
+    from ..bench.chip import Budget, measure
+
+    recordings = [read_samples(file) for file in args.files]
+    budget = Budget(int(args.sram * KB), int(args.psram * MB))
+    try:
+        return measure(*options.load(args), recordings, budget)
+    except SimulatorError as error:
+        raise OidoError(str(error)) from error
+
+
+def _on_computer(args: argparse.Namespace) -> dict[str, Any]:
+    listener = OnComputer(*options.load(args))
+    return summarize([play(listener, read_samples(file)) for file in args.files])
+
+
+def _speed(figures: dict[str, Any]) -> str:
+    wait = "no words" if figures["final_ms"] is None else f"{figures['final_ms']} ms"
+    return f"real-time factor {figures['rtf']:.3f}; last word to text: {wait}"
+
+
+def _chip_lines(report: dict[str, Any], functions: bool) -> Iterator[str]:
+    rows = dict(list(report["functions" if functions else "stages"].items())[:FUNCTIONS_SHOWN])
+    rows["All"] = report
+    rows["Floor: multiply-adds at 16 a cycle"] = {"cycles": report["floors"]["macs"]}
+    rows["Floor: weights at bus speed"] = {"cycles": report["floors"]["weights"]}
+    width = max(map(len, rows))
+    yield f"ESP32-S3, one core at 240 MHz, modelled, over {report['encoded_s']:.2f} s of audio"
+    yield ""
+    headings = "".join(f"{column.replace('_', ' '):>14}" for column in COLUMNS)
+    yield f"{'Millions a second of audio':{width}}{headings}"
+    for name, cost in rows.items():
+        rates = (cost[column] / 1e6 / report["encoded_s"] for column in COLUMNS if column in cost)
+        yield f"{name:{width}}{''.join(f'{rate:14.2f}' for rate in rates)}"
+    yield ""
+    yield f"Modelled: {_speed(report)}"
+    yield f"Modelled pessimistically: {_speed(report['pessimistic'])}"
+    yield f"Multiply-adds a cycle: {report['macs'] / report['cycles']:.2f}"
+    yield f"SRAM: {report['sram_bytes'] / KB:.1f} KB; PSRAM: {report['psram_bytes'] / MB:.2f} MB"
+    yield f"Same bits as this computer: {'yes' if report['matches_host'] else 'NO'}"
+
+
+def run(args: argparse.Namespace) -> int:
+    report = _on_chip(args) if args.chip else _on_computer(args)
+    if args.json:
+        print(json.dumps(report))
+    elif args.chip:
+        print("\n".join(_chip_lines(report, args.functions)))
+    else:
+        print(f"This computer, one thread, over {report['encoded_s']:.2f} s: {_speed(report)}")
+    if args.chip and not report["matches_host"]:
+        raise OidoError(
+            "the chip's output differs from this computer's; "
+            "if the engine's source has changed, run `script/setup package`"
+        )
+    return 0
