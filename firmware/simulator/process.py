@@ -16,8 +16,11 @@ def _write(machine: Machine, stream: BinaryIO | None, address: int, size: int) -
         return -errno.EBADF
     if not machine.is_mapped(address, size):
         return -errno.EFAULT
-    stream.write(machine.read(address, size))
-    stream.flush()
+    try:
+        stream.write(machine.read(address, size))
+        stream.flush()
+    except OSError as error:
+        return -(error.errno or errno.EIO)
     return size
 
 

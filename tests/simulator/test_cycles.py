@@ -105,11 +105,16 @@ def program(cross_tools, tmp_path_factory):
         void touch(volatile int *words, int count, int stride) {
           for (; count; count--, words += stride / 4) (void)*words;
         }
-        void scribble(volatile int *words, int count) { for (; count; count--, words += 16) *words = 1; }
+        void scribble(volatile int *words, int count) {
+          for (; count; count--, words += 16) *words = 1;
+        }
         void spin(int turns) { while (turns--) __asm__ volatile(""); }
         float divide(float a, float b) { return a / b; }
         __attribute__((noinline))
-        int deep(int depth) { volatile int kept = depth; return depth ? deep(depth - 1) + kept : 0; }
+        int deep(int depth) {
+          volatile int kept = depth;
+          return depth ? deep(depth - 1) + kept : 0;
+        }
         int last_of_eight(int a, int b, int c, int d, int e, int f, int g, int h) {
           return (a + b + c + d + e + f + g) * h;
         }

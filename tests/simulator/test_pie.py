@@ -111,7 +111,6 @@ def rig(cross_tools, tmp_path_factory):
         [(opcode, random_operands(opcode, rng)) for opcode in rng.choices(views, k=6)]
         for _ in range(50)
     ]
-    # The return address waits on the stack, so that call0 can have a0.
     lines = [f".align 4; load: {transfers(True)}; ret; .align 4; save: {transfers(False)}; ret"]
     for name, variants in cases.items():
         for index, steps in enumerate(variants):
