@@ -25,7 +25,7 @@ class Sources:
 
 class Grammars:
     def __init__(self, sources: Sources | None) -> None:
-        self._sources = sources
+        self._sources = self._offered = sources
         self._compiled: dict[_Needs, CompiledGrammar] = {}
         self._compiling = asyncio.Lock()
         self._warned: set[str] = set()
@@ -33,8 +33,8 @@ class Grammars:
         """Is set, and replaced, when the grammars change."""
 
     @property
-    def hashes(self) -> set[int]:
-        return {grammar.hash for grammar in self._compiled.values()}
+    def by_hash(self) -> dict[int, CompiledGrammar]:
+        return {grammar.hash: grammar for grammar in self._compiled.values()}
 
     async def get(
         self, units: tuple[str, ...], phrases: tuple[str, ...] = ()
@@ -48,12 +48,13 @@ class Grammars:
     async def update(self, sources: Sources) -> None:
         """If the new sources can't be compiled, this raises and the old grammars stay."""
         async with self._compiling:
-            if sources == self._sources:
+            if sources == self._offered:
                 return
-            self._sources = sources
+            self._offered = sources
             self._compiled = {
                 needs: await self._compile(sources, needs) for needs in self._compiled
             }
+            self._sources = sources
             self.outdated.set()
             self.outdated = asyncio.Event()
 

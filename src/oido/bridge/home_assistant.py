@@ -144,25 +144,15 @@ def _entity(
     shown = attributes.get("friendly_name") or object_id.replace("_", " ")
     names, area_id = [shown], None
     if entry:
-        owners = [entry]
-        while owner := devices.get(
-            owners[-1].get("device_id") or owners[-1].get("parent_device_id")
-        ):
-            owners.append(owner)
+        device = devices.get(entry["device_id"], {})
+        parent = devices.get(device.get("parent_device_id", ""))
+        owners = [owner for owner in (entry, device, parent) if owner]
         area_id = next((owner["area_id"] for owner in owners if owner["area_id"]), None)
         # Before 2026.12, a name that the user gave stands alone, and is also the one shown.
         own = shown if shown == entry["name"] else _full_name(owners)
         names = [own if alias is None else alias for alias in entry["aliases"]]
-    return Entity(
-        names=tuple(name.strip() for name in names),
-        domain=domain,
-        device_class=attributes.get("device_class"),
-        area=areas.get(area_id or "", {}).get("name"),
-        features=attributes.get("supported_features"),
-        attributes={
-            key: attributes[key] for key in ("supported_color_modes",) if key in attributes
-        },
-    )
+    area = areas.get(area_id or "", {}).get("name")
+    return Entity.from_state(map(str.strip, names), domain, area, attributes)
 
 
 def _full_name(owners: list[Json]) -> str:

@@ -8,7 +8,6 @@ from importlib.metadata import version
 
 from wyoming.info import AsrModel, AsrProgram, Attribution, Info
 
-from oido.core.device import Device
 from oido.core.errors import OidoError
 from oido.core.frame import Fault
 from oido.core.pool import Heard, OnPartial, Pool
@@ -90,11 +89,13 @@ class Bridge:
 
     async def transcribe(self, stream: AsyncIterable[bytes], on_partial: OnPartial) -> str:
         heard = await self._pool.hear(stream, live=self._settings.live, on_partial=on_partial)
+        grammars = self._grammars.by_hash
+        used = grammars.get(heard.result.grammar_hash)
         verdict = judge(
             heard,
             open_vocabulary=self._settings.open_vocabulary,
-            grammar_hashes=self._grammars.hashes,
-            local_phrases=heard.engine.info.phrases if isinstance(heard.engine, Device) else (),
+            grammar_hashes=grammars,
+            local_phrases=used.local_phrases if used else (),
         )
         _LOGGER.info("%s", _account(heard, verdict, self._settings.log_transcripts))
         return heard.result.text if verdict is Verdict.PASSED else ""

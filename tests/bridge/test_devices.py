@@ -1,0 +1,145 @@
+"""The bridge and the commands that take --device, against real ESPHome satellites."""
+
+import asyncio
+
+import pytest
+from wyoming.audio import AudioStop
+
+from oido.core.device import TooLargeError
+from oido.core.link import LinkError, StatusError
+from oido.links import connect
+from oido.links.address import parse_address
+from oido.model import Model
+from tests.bridge.client import Client, Serve, run_oido, transcribe, utterance
+from tests.rig.hass import eventually
+from tests.rig.satellite import Satellite
+from tests.speech import quiet, say
+
+COMMAND = "turn on the kitchen light"
+
+
+@pytest.fixture
+def first(network, tmp_path):
+    with Satellite(network, tmp_path, "first", 6053) as satellite:
+        yield satellite
+
+
+@pytest.fixture
+def second(network, tmp_path):
+    with Satellite(network, tmp_path, "second", 6054) as satellite:
+        yield satellite
+
+
+def uri(satellite, scheme="esphome"):
+    if scheme == "serial":
+        return f"serial://{satellite.serial_path}"
+    return f"esphome://127.0.0.1:{satellite.port}"
+
+
+async def hears(bridge, sentence):
+    return (await transcribe(bridge.port, utterance(sentence))).lower() == sentence
+
+
+@pytest.mark.parametrize("scheme", ["esphome", "serial"])
+async def test_a_device_is_an_engine_and_recovers_from_a_power_cut(
+    network, tmp_path, home_file, first, scheme
+):
+    with Serve(network, tmp_path, "--home", home_file, "--device", uri(first, scheme)) as bridge:
+        assert await hears(bridge, COMMAND)
+        assert f"engine={uri(first, scheme)}" in bridge.log
+        assert await transcribe(bridge.port, utterance("don't open the garage door")) == ""
+
+        async with Client(bridge.port) as client:
+            await client.begin(say("open the garage door"))
+            await client.until("transcript-chunk")
+            first.kill()
+            assert (await client.answer()).startswith(f"error: {uri(first, scheme)}: ")
+        first.start()
+        await asyncio.to_thread(eventually, lambda: bridge.log.count("first is ready") == 2)
+
+        # Two at once are served in turn, and neither gets the command from before the cut.
+        sentences = (COMMAND, "turn off the bedside lamp")
+        assert await asyncio.gather(*(hears(bridge, each) for each in sentences)) == [True, True]
+    assert first.texts("command") == []
+
+
+async def test_a_turn_moves_to_the_next_device(network, tmp_path, home_file, first, second):
+    devices = ("--device", uri(first), "--device", uri(second, "serial"))
+    with Serve(network, tmp_path, "--home", home_file, *devices) as bridge:
+        second.mute()
+        assert await hears(bridge, COMMAND)
+        assert f"engine={uri(first)}" in bridge.log.splitlines()[-1]
+        async with Client(bridge.port) as client:
+            await client.begin(say(COMMAND))
+            await client.until("transcript-chunk")
+            second.mute(False)
+            await asyncio.to_thread(first.kill)
+            await client.send_audio(quiet(0.5))
+            await client.send(AudioStop())
+            assert (await client.answer()).lower() == COMMAND
+        assert f"engine={uri(second, 'serial')}" in bridge.log.splitlines()[-1]
+
+
+async def test_a_devices_own_phrase_is_no_command_for_home_assistant(
+    network, tmp_path, home_file, first
+):
+    with Serve(network, tmp_path, "--home", home_file, "--device", uri(first)) as bridge:
+        assert await transcribe(bridge.port, utterance("ring the dinner bell")) == ""
+        assert "verdict=local_phrase" in bridge.log
+    assert first.texts("phrase") == []
+
+
+@pytest.mark.parametrize("scheme", ["esphome", "serial"])
+async def test_an_interrupted_model_install_is_seen_and_can_be_repeated(network, first, scheme):
+    model = Model.load()
+    outside = f"esphome://127.0.0.1:{network.forward(first.port)}"
+    address = parse_address(outside if scheme == "esphome" else uri(first, scheme))
+    with pytest.raises(LinkError):
+        async with connect(address) as link:
+            data = bytes(len(model.data))
+            await link.device.install_model(data, 1, lambda sent: sent > 200_000 and first.kill())
+    first.start()
+    async with connect(address) as link:
+        assert link.device.info.model_hash == 0 and link.device.info.problem
+
+    install = ("model", "install", "--device", uri(first, scheme))
+    assert run_oido(network, *install) == (0, f"first now has {model.name}\n", "")
+    assert run_oido(network, *install) == (0, f"first already has {model.name}\n", "")
+
+
+async def test_a_bad_or_oversized_grammar_is_refused_with_its_cause(network, first):
+    class Junk:
+        hash = 1
+        data = bytes(64)
+
+    async with connect(parse_address(uri(first, "serial"))) as link:
+        device = link.device
+        before = device.info.grammar_hash
+        device.grammar = Junk
+        with pytest.raises(StatusError):
+            await device.sync_grammar()
+        Junk.data = bytes(device.info.max_grammar + 1)
+        with pytest.raises(TooLargeError, match="has room for"):
+            await device.sync_grammar()
+        assert (await device.refresh()).grammar_hash == before
+
+
+def test_listen_shows_what_a_devices_microphone_hears(network, first):
+    first.play(utterance("good morning"))
+    status, output, _ = run_oido(network, "listen", "--once", "--device", uri(first))
+    assert (status, output) == (0, "free: good morning\n")
+
+
+@pytest.mark.parametrize(
+    ("device", "cause"),
+    [
+        ("esphome://127.0.0.1:6060", "connect"),
+        ("serial://{folder}/absent", "No such file"),
+        ("serial://{folder}/file", "not a serial port"),
+    ],
+)
+def test_a_device_that_is_not_there_is_one_line(network, tmp_path, device, cause):
+    (tmp_path / "file").touch()
+    device = device.format(folder=tmp_path)
+    status, _, errors = run_oido(network, "listen", "--device", device)
+    assert status == 1 and device in errors and cause in errors and errors.count("\n") == 1, errors
