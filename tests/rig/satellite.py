@@ -26,6 +26,7 @@ _SOURCES = (
     "tests/rig/satellite.yaml",
     "tests/rig/satellite_components/*/*.*",
 )
+_PACES = {False: "play", True: "play_paced"}
 
 
 def esphome(*arguments, folder=None):
@@ -72,7 +73,9 @@ def build():
 class Satellite:
     """Runs in `network`. `folder` holds its flash, so `stop` and then `start` is a reboot."""
 
-    def __init__(self, network, folder, name="kitchen-satellite", port=6053, model=None, program=None):
+    def __init__(
+        self, network, folder, name="kitchen-satellite", port=6053, model=None, program=None
+    ):
         self.network = network
         self.folder = Path(folder)
         self.name = name
@@ -133,10 +136,12 @@ class Satellite:
 
     def play(self, samples, paced=False):
         """Queues 16 kHz int16 samples. What is left when the microphone stops is dropped."""
-        self.send(self._play(samples, paced))
+        self.send(self._play(samples, _PACES[paced]))
 
-    def ask(self, samples, paced=False):
-        self.send("wake okay nabu", self._play(samples, paced))
+    def ask(self, samples, paced=False, detected_at=0):
+        """Wakes the satellite. The first `detected_at` samples have been heard by then."""
+        before = self._play(samples[:detected_at], "past")
+        self.send(before, "wake okay nabu", self._play(samples[detected_at:], _PACES[paced]))
 
     def mute(self, muted=True):
         self.send("mute on" if muted else "mute off")
@@ -163,10 +168,10 @@ class Satellite:
             came = self._news.wait_for(lambda: text in self.log, timeout)
             assert came, f"no {text!r} within {timeout} s:\n{self.log[-6000:]}"
 
-    def _play(self, samples, paced):
+    def _play(self, samples, command):
         path = self.folder / f"{self.name}.{next(self._sounds)}.pcm"
         path.write_bytes(bytes(samples))
-        return f"{'play_paced' if paced else 'play'} {path}"
+        return f"{command} {path}"
 
     def _read(self):
         for line in self.process.stdout:

@@ -109,6 +109,7 @@ rig:
         then: [voice_assistant.start]
     - lambda: |-
         if (command == "play" || command == "play_paced") id(room).play(rest, command != "play");
+        if (command == "past") id(room).play_at_once(rest);
         if (command == "mute") id(room).set_mute_state(rest == "on");
         if (command == "break") id(room).broken = rest == "on";
         if (command == "hold") rest == "on" ? id(room).start() : id(room).stop();

@@ -102,6 +102,12 @@ void Room::play(const std::string &path, bool paced) {
   unlink(path.c_str());
 }
 
+void Room::play_at_once(const std::string &path) {
+  std::lock_guard lock(mutex_);
+  play(path, true);
+  if (listeners_ > 0 && !sound_.empty()) deliver_(sound_.size());
+}
+
 void Loudspeaker::stop() {
   if (bytes_ > 0) report("played", std::to_string(std::exchange(bytes_, 0)));
 }

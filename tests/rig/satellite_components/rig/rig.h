@@ -35,6 +35,8 @@ class Room : public Component, public microphone::Microphone {
   void stop() override;
   // `path` holds raw samples, and is removed.
   void play(const std::string &path, bool paced);
+  // As play(), but delivered before this returns.
+  void play_at_once(const std::string &path);
 
   // A broken microphone delivers nothing.
   std::atomic<bool> broken{false};
@@ -42,7 +44,7 @@ class Room : public Component, public microphone::Microphone {
  protected:
   void deliver_(size_t samples);
 
-  std::mutex mutex_;
+  std::recursive_mutex mutex_;
   std::deque<int16_t> sound_;
   bool paced_{false};
   std::atomic<int> listeners_{0};
