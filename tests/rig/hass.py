@@ -5,7 +5,7 @@ import json
 import os
 import shutil
 import time
-from contextlib import closing
+from contextlib import closing, contextmanager
 from itertools import count
 from pathlib import Path
 from urllib.parse import urlencode
@@ -60,13 +60,14 @@ class Hass:
     """Starts Home Assistant on `PORT` of `network`, with `LIGHTS` and a garage door.
 
     It also has the voice `tts.voice` and the agent `conversation.waiter`. `configuration` adds to
-    its configuration.yaml.
+    its configuration.yaml. `environment` is the folder of .tools that has the release to run.
     """
 
-    def __init__(self, network, folder, configuration=None):
+    def __init__(self, network, folder, configuration=None, environment="hass"):
         self.network = network
         self.folder = folder
         self.token = None
+        self._python = TOOLS / environment / "bin" / "python"
         for source in (ROOT / "custom_components" / "oido", Path(__file__).parent / "house"):
             target = folder / "custom_components" / source.name
             shutil.copytree(source, target, ignore=shutil.ignore_patterns("__pycache__"))
@@ -76,7 +77,7 @@ class Hass:
         self._furnish()
 
     def start(self):
-        command = [TOOLS / "hass/bin/python", "-I", "-m", "homeassistant", "--skip-pip"]
+        command = [self._python, "-I", "-m", "homeassistant", "--skip-pip"]
         with (self.folder / "output.log").open("a") as log:
             self.process = self.network.start(
                 [*command, "--config", self.folder],
@@ -127,7 +128,7 @@ class Hass:
 
     def command(self, kind, /, **fields):
         """The result of one websocket command."""
-        with closing(Websocket(self)) as websocket:
+        with self._websocket() as websocket:
             return websocket.command(kind, **fields)
 
     def add_integration(self, domain, *forms):
@@ -156,7 +157,7 @@ class Hass:
 
     def run_pipeline(self, pipeline, samples, end_stage="intent"):
         """Streams 16 kHz `samples` as the phone app would, and gives each event's data by type."""
-        with closing(Websocket(self)) as websocket:
+        with self._websocket() as websocket:
             websocket.command(
                 "assist_pipeline/run",
                 pipeline=pipeline,
@@ -175,6 +176,12 @@ class Hass:
                         websocket.send(handler + audio[start : start + 2048])
                     websocket.send(handler)
             return events
+
+    @contextmanager
+    def _websocket(self):
+        url = f"ws://127.0.0.1:{PORT}/api/websocket"
+        with connect(url, sock=self.network.connect(PORT), max_size=None) as connection:
+            yield Websocket(connection, self.token)
 
     def _fetch(self, method, path, body=None, content_type="application/json"):
         headers = {"Content-Type": content_type}
@@ -210,15 +217,12 @@ class Hass:
 
 
 class Websocket:
-    def __init__(self, hass):
-        self._connection = connect(
-            f"ws://127.0.0.1:{PORT}/api/websocket", sock=hass.network.connect(PORT), max_size=None
-        )
-        self.send = self._connection.send
-        self.close = self._connection.close
+    def __init__(self, connection, token):
+        self._connection = connection
+        self.send = connection.send
         self._ids = count(1)
         self.receive()
-        self.send(json.dumps({"type": "auth", "access_token": hass.token}))
+        self.send(json.dumps({"type": "auth", "access_token": token}))
         assert self.receive()["type"] == "auth_ok"
 
     def receive(self):

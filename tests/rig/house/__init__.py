@@ -6,8 +6,6 @@ import wave
 from homeassistant.components import conversation, tts
 from homeassistant.helpers import intent
 
-REPLY_SAMPLES = 4000
-
 
 async def async_setup(hass, config):
     await hass.data["tts"].async_add_entities([Voice()])
@@ -26,7 +24,7 @@ class Voice(tts.TextToSpeechEntity):
         with io.BytesIO() as file:
             with wave.open(file, "wb") as writer:
                 writer.setparams((1, 2, 16_000, 0, "NONE", ""))
-                writer.writeframes(b"\x00\x10\x00\xf0" * (REPLY_SAMPLES // 2))
+                writer.writeframes(b"\x00\x10\x00\xf0" * 2000)
             return "wav", file.getvalue()
 
 
@@ -37,7 +35,7 @@ class Waiter(conversation.ConversationEntity):
     supported_languages = ("en",)
 
     async def _async_handle_message(self, user_input, chat_log):
-        asks = sum(content.role == "user" for content in chat_log.content) % 2 == 1
+        asks = getattr(chat_log.content[-2], "content", None) != "Anything else?"
         speech = "Anything else?" if asks else "Very good."
         chat_log.async_add_assistant_content_without_tools(
             conversation.AssistantContent(agent_id=self.entity_id, content=speech)

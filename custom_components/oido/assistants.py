@@ -1,0 +1,100 @@
+"""The assistants (Assist pipelines) that satellites use, and giving them one that suits Oído."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from homeassistant.components import assist_pipeline, select, tts
+from homeassistant.components.assist_pipeline import Pipeline
+from homeassistant.components.conversation import HOME_ASSISTANT_AGENT
+from homeassistant.const import (
+    ATTR_ENTITY_ID,
+    ATTR_OPTION,
+    SERVICE_SELECT_OPTION,
+    STATE_UNAVAILABLE,
+    STATE_UNKNOWN,
+    Platform,
+)
+from homeassistant.core import HomeAssistant, callback
+from homeassistant.helpers import entity_registry as er
+from homeassistant.util import language, slugify
+
+from . import private
+from .const import COMMANDS, DOMAIN, LANGUAGE, NAME, OPEN_VOCABULARY
+from .private import Node
+
+_SUFFIX = f" ({NAME})"
+_UNSET = (STATE_UNAVAILABLE, STATE_UNKNOWN, "no_wake_word")
+
+
+@callback
+def async_get_engine(hass: HomeAssistant, key: str) -> str | None:
+    """The entity id of one of our speech-to-text engines."""
+    return er.async_get(hass).async_get_entity_id(Platform.STT, DOMAIN, key)
+
+
+@callback
+def async_get_assistants(hass: HomeAssistant, node: Node) -> Iterator[tuple[str, Pipeline]]:
+    """Each assistant that the satellite uses, after the select entity that chooses it."""
+    choices = {
+        entity.translation_key: state
+        for entity in er.async_entries_for_config_entry(er.async_get(hass), node.entry.entry_id)
+        if (state := hass.states.get(entity.entity_id)) and state.state not in _UNSET
+    }
+    pipelines = {it.name: it for it in reversed(assist_pipeline.async_get_pipelines(hass))}
+    preferred = assist_pipeline.async_get_pipeline(hass)
+    # The second assistant answers only to the second wake word.
+    for key in ("pipeline", "pipeline_n") if "wake_word_n" in choices else ("pipeline",):
+        if choice := choices.get(key):
+            yield choice.entity_id, pipelines.get(choice.state, preferred)
+
+
+@callback
+def async_reads_frames(hass: HomeAssistant, pipeline: Pipeline) -> bool:
+    """Whether its engine is ours, here or behind the Wyoming bridge."""
+    engine = er.async_get(hass).async_get(pipeline.stt_engine or "")
+    if engine and engine.platform == "wyoming":
+        return DOMAIN in slugify(engine.original_name)
+    return engine is not None and engine.platform == DOMAIN
+
+
+async def async_switch_to_oido(hass: HomeAssistant, node: Node) -> None:
+    """Gives the satellite a copy of its assistant that uses Oído. Others may share the original."""
+    for chooser, pipeline in list(async_get_assistants(hass, node)):
+        if async_reads_frames(hass, pipeline):
+            continue
+        name = pipeline.name.removesuffix(_SUFFIX) + _SUFFIX
+        pipelines = assist_pipeline.async_get_pipelines(hass)
+        copy = next((it for it in pipelines if it.name == name), None)
+        if copy is None:
+            settings = pipeline.to_json() | _changes(hass, pipeline) | {"name": name}
+            del settings["id"]
+            await private.async_create_pipeline(hass, settings)
+        elif not async_reads_frames(hass, copy):
+            await assist_pipeline.async_update_pipeline(hass, copy, **_changes(hass, copy))
+        await hass.services.async_call(
+            select.DOMAIN,
+            SERVICE_SELECT_OPTION,
+            {ATTR_ENTITY_ID: chooser, ATTR_OPTION: name},
+            blocking=True,
+        )
+
+
+def _changes(hass: HomeAssistant, pipeline: Pipeline) -> dict[str, Any]:
+    built_in = pipeline.conversation_engine == HOME_ASSISTANT_AGENT
+    changes: dict[str, Any] = {
+        "stt_engine": async_get_engine(hass, COMMANDS if built_in else OPEN_VOCABULARY),
+        "stt_language": LANGUAGE,
+    }
+    english = language.matches(LANGUAGE, [pipeline.language])
+    if not english:
+        changes |= {"language": LANGUAGE, "conversation_language": LANGUAGE}
+    if not english or pipeline.tts_engine is None:
+        engine = pipeline.tts_engine or tts.async_default_engine(hass)
+        voice = tts.get_engine_instance(hass, engine) if engine else None
+        spoken = language.matches(LANGUAGE, voice.supported_languages or ()) if voice else []
+        changes |= {
+            "tts_engine": engine if spoken else None,
+            "tts_language": spoken[0] if spoken else None,
+            "tts_voice": None,
+        }
+    return changes

@@ -1,0 +1,136 @@
+"""One Oído device: keeps its grammar current, and lends its recogniser to the pool."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
+from contextvars import ContextVar
+from enum import StrEnum
+from functools import partial
+
+from homeassistant.core import HomeAssistant, callback
+
+from .const import LOGGER
+from .core.device import Device, TooLargeError
+from .core.grammar.compiler import compile_grammar
+from .core.grammar.result import CompiledGrammar, GrammarError
+from .core.link import Info, LinkError
+from .core.pool import Audio, OnPartial
+from .core.result import Result
+from .grammars import Grammars
+from .private import Node
+
+RETRY_S = 5.0
+
+Answers = Sequence[Sequence[str]]
+"""The sentence templates of each answer to a question."""
+
+expected_answers: ContextVar[Answers] = ContextVar("expected_answers", default=())
+"""Tells whichever station the pool picks that this task's turn answers a question."""
+
+
+class Status(StrEnum):
+    OFFLINE = "offline"
+    UPDATING = "updating"
+    READY = "ready"
+    NO_MODEL = "no_model"
+    GRAMMAR_TOO_LARGE = "grammar_too_large"
+    FAILED = "failed"
+
+
+class Station:
+    def __init__(
+        self, hass: HomeAssistant, node: Node, grammars: Grammars, changed: Callable[[], None]
+    ) -> None:
+        self.node = node
+        self.name = node.name
+        self.info: Info | None = None
+        """The latest, also while it is offline."""
+        self.status = Status.OFFLINE
+        self.problem = ""
+        self._hass = hass
+        self._grammars = grammars
+        self._changed = changed
+        self._device = Device(node.name, node.exchange)
+        self._wake = asyncio.Event()
+
+    @property
+    def lendable(self) -> bool:
+        """Whether it can recognise other people's audio. A turn waits for a grammar on its way."""
+        usable = self.status in (Status.READY, Status.UPDATING)
+        device = self._device
+        return usable and device.grammar is not None and device.passing_grammar is None
+
+    @callback
+    def async_check(self) -> None:
+        if not self.node.connected:
+            self._device.connection_lost()
+        self._wake.set()
+
+    async def async_run(self) -> None:
+        while True:
+            self._wake.clear()
+            try:
+                await self._sync()
+            except TooLargeError as error:
+                self._set(Status.GRAMMAR_TOO_LARGE, str(error))
+            except LinkError as error:
+                if self.node.connected:
+                    self._set(Status.FAILED, str(error))
+                else:
+                    self._set(Status.OFFLINE)
+            # Nothing tells us when a model has been installed, or a fault has passed.
+            retry = self.status in (Status.NO_MODEL, Status.FAILED)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(RETRY_S if retry else None):
+                    await self._wake.wait()
+
+    @asynccontextmanager
+    async def async_expect(self, answers: Answers) -> AsyncIterator[None]:
+        """Listens for these sentences, if there are any, in place of the home's."""
+        if not answers or not self.info or not self.info.units:
+            yield
+            return
+        compile_answers = partial(compile_grammar, self.info.units, None, answers=answers)
+        try:
+            self._use(await self._hass.async_add_executor_job(compile_answers))
+        except GrammarError as error:
+            LOGGER.warning("The answer to a question will be taken as free text: %s", error)
+        try:
+            yield
+        finally:
+            self._use(None)
+
+    async def recognize(self, audio: Audio, live: bool, on_partial: OnPartial) -> Result:
+        async with self.async_expect(expected_answers.get()):
+            return await self._device.recognize(audio, live, on_partial)
+
+    def _use(self, answers: CompiledGrammar | None) -> None:
+        self._device.passing_grammar = answers
+        self._wake.set()
+        self._changed()
+
+    async def _sync(self) -> None:
+        device = self._device
+        self.info = info = await device.refresh()
+        device.grammar = grammar = self._grammars.current.get(info.units)
+        if not info.units:
+            self._set(Status.NO_MODEL, info.problem)
+        elif grammar is None:
+            self._set(Status.UPDATING)
+        else:
+            if (device.passing_grammar or grammar).hash != info.grammar_hash:
+                if len(grammar.data) <= info.max_grammar:
+                    self._set(Status.UPDATING)
+                await device.sync_grammar()
+                self.info = device.info
+            self._set(Status.READY)
+
+    def _set(self, status: Status, problem: str = "") -> None:
+        if problem and problem != self.problem:
+            LOGGER.warning("%s: %s", self.name, problem)
+        elif status is Status.OFFLINE and self.status is not Status.OFFLINE:
+            LOGGER.info("%s is offline", self.name)
+        elif status is not Status.OFFLINE and self.status is Status.OFFLINE:
+            LOGGER.info("%s is online", self.name)
+        self.status, self.problem = status, problem
+        self._changed()
