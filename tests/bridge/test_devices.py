@@ -130,6 +130,13 @@ def test_listen_shows_what_a_devices_microphone_hears(network, first):
     assert (status, output) == (0, "free: good morning\n")
 
 
+async def test_a_key_for_a_device_without_encryption_is_explained(network, first, monkeypatch):
+    monkeypatch.setenv("OIDO_API_KEY", "A" * 43 + "=")
+    with pytest.raises(LinkError, match="uses no encryption"):
+        async with connect(parse_address(f"esphome://127.0.0.1:{network.forward(first.port)}")):
+            pass
+
+
 @pytest.mark.parametrize(
     ("device", "cause"),
     [

@@ -1,4 +1,6 @@
+import asyncio
 import base64
+import os
 import zlib
 
 import pytest
@@ -7,6 +9,7 @@ from oido.core import link
 from oido.core.errors import OidoError
 from oido.core.link import LineDecoder, LinkError, Operation, Status, StatusError
 from oido.links.address import NetworkAddress, SerialAddress, parse_address
+from oido.links.usb import open_serial
 
 KEY = base64.b64encode(bytes(range(32))).decode()
 
@@ -62,6 +65,28 @@ def test_serial_messages_are_found_among_boot_messages_and_logs(size):
     pieces = (stream[start : start + size] for start in range(0, len(stream), size))
     found = [message for piece in pieces for message in decoder.feed(piece)]
     assert found == [b"first", b"second", bytes(16_384)]
+
+
+async def test_a_lost_line_is_sent_again_and_an_old_reply_is_ignored():
+    board, port = os.openpty()
+    address = parse_address(f"serial://{os.ttyname(port)}")
+    decoder, requests = LineDecoder(link.REQUEST_MARKER), []
+
+    def answer():
+        requests.extend(decoder.feed(os.read(board, 4096)))
+        os.write(board, reply_line(b"\1\0\7\0new" if len(requests) == 2 else b"\1\0\6\0old"))
+
+    asyncio.get_running_loop().add_reader(board, answer)
+    request = link.pack_request(Operation.INFO, 7)
+    async with open_serial(address, asyncio.Event()) as exchange:
+        assert await exchange(request) == b"\1\0\7\0new"
+        with pytest.raises(LinkError, match="another program"):
+            async with open_serial(address, asyncio.Event()):
+                pass
+    assert requests == [request, request]
+    asyncio.get_running_loop().remove_reader(board)
+    os.close(board)
+    os.close(port)
 
 
 @pytest.mark.parametrize(
