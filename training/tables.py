@@ -58,10 +58,11 @@ def front_end() -> Record:
 
 
 def curves() -> Record:
-    pieces = np.zeros((len(CURVES), 129, 2), "<f4")
+    pieces = np.zeros((len(CURVES), 256, 2), "<f4")
     for curve, name in zip(pieces, CURVES, strict=True):
         for index in range(len(curve)):
-            x = (index - 64 + torch.linspace(-0.5, 0.5, 9, dtype=torch.float64)) / 8
+            place = index - 128
+            x = torch.linspace(place - (place <= 0), place + (place >= 0), 9).double() / 16
             curve[index] = np.polyfit(x.numpy(), _FUNCTIONS[name](x).numpy(), 1)
         for index, line in _ASYMPTOTES.get(name, {}).items():
             curve[index] = line

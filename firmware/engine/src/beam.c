@@ -6,7 +6,7 @@
 // A wildcard pays for its words where the grammar's own are free, so it may trail far behind.
 #define WILDCARD_LAG (50 * OIDO_NAT)
 
-static const uint16_t ROOM[OIDO_LANES] = {80, 104, 40};
+static const uint16_t ROOM[OIDO_LANES] = {80, 248, 40};
 static const int32_t WIDEST[OIDO_LANES] = {14 * OIDO_NAT, 28 * OIDO_NAT, 12 * OIDO_NAT};
 
 void oido_beam_clear(oido_beam *beam) {
@@ -122,7 +122,13 @@ void oido_beam_close(oido_beam *beam) {
   for (uint32_t i = 0; i < beam->candidate_count; i++) {
     const oido_token *token = &scratch->candidates[i];
     uint16_t *position = bucket_of(beam, token);
-    if (position && *position < ends[token->lane]) beam->tokens[(*position)++] = *token;
+    if (!position || *position >= ends[token->lane]) continue;
+    oido_token *kept = &beam->tokens[(*position)++];
+    *kept = *token;
+    if (token->lane == OIDO_LANE_COMMAND) {
+      int32_t room = beam->limits[OIDO_LANE_COMMAND] - token->cost;
+      kept->headroom = (uint16_t)OIDO_MIN(token->headroom, room);
+    }
   }
   beam->count = count;
 }

@@ -7,8 +7,8 @@
 // Each lane is pruned on its own: a wildcard can explain anything, and would crowd out the rest.
 typedef enum { OIDO_LANE_FREE, OIDO_LANE_COMMAND, OIDO_LANE_WILDCARD, OIDO_LANES } oido_lane;
 
-#define OIDO_BEAM_TOKENS 224u
-#define OIDO_BEAM_CANDIDATES 448u
+#define OIDO_BEAM_TOKENS 368u
+#define OIDO_BEAM_CANDIDATES 672u
 #define OIDO_BEAM_TABLE 1024u
 #define OIDO_BEAM_BUCKETS 128u
 
@@ -37,6 +37,8 @@ typedef struct {
   uint16_t units;      // of the grammar's own words
   uint16_t burst;      // acoustic cost that has not yet leaked away
   uint16_t worst_burst;
+  // The nearest that the edge of the beam has come. A rival any further behind may have been lost.
+  uint16_t headroom;
   uint8_t wildcard_words;
   uint8_t ending_flags;
   uint8_t lane;

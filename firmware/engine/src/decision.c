@@ -10,9 +10,6 @@
 // Readings within this of each other are of the same sounds.
 #define TIE (OIDO_NAT * 3 / 2)
 
-// The margin when no rival is left in the beam.
-#define UNRIVALLED (30 * OIDO_NAT)
-
 static int32_t acoustic(const oido_token *token) { return token->cost - token->prior; }
 
 static bool between_free_words(const oido_token *token) {
@@ -127,7 +124,7 @@ void oido_decide(const oido_search *search, const oido_thresholds *thresholds,
         .lead = search->silence_cost - acoustic(best.token),
         .deficit = acoustic(best.token) - acoustic(free),
         .burst = best.token->worst_burst - free->worst_burst,
-        .margin = OIDO_MIN(cheapest_sentence(search, &best).cost - best.cost, UNRIVALLED),
+        .margin = OIDO_MIN(cheapest_sentence(search, &best).cost - best.cost, best.token->headroom),
         .units = best.token->units,
         .wildcard_words = best.token->wildcard_words,
         .ending_flags = (int32_t)best.flags,

@@ -7,17 +7,23 @@
 #define NORM_EPSILON 1e-5f
 #define LEAST_PEAK 1e-12f
 
-void oido_apply_curve(const oido_piece *curve, float *row, uint32_t count) {
-  const oido_piece *middle = curve + OIDO_CURVE_REACH;
-  for (uint32_t n = count / 4; n; n--, row += 4) {
-    float y[4];
-    LANES(i) {
-      const oido_piece *piece =
-          middle + oido_round(row[i] * 8, -OIDO_CURVE_REACH, OIDO_CURVE_REACH);
-      y[i] = row[i] * piece->slope + piece->intercept;
-    }
-    LANES(i) row[i] = y[i];
+#ifdef __XTENSA__
+#define FASTEST(name) name##_pie
+#else
+#define FASTEST(name) name##_plain
+#endif
+
+void oido_curve_plain(const oido_piece *middle, float *row, uint32_t count) {
+  for (uint32_t i = 0; i < count; i++) {
+    float place = row[i] * 16;
+    place = OIDO_MIN(place, 127.0f);
+    const oido_piece *piece = middle + (int32_t)OIDO_MAX(place, -128.0f);
+    row[i] = row[i] * piece->slope + piece->intercept;
   }
+}
+
+void oido_apply_curve(const oido_piece *curve, float *row, uint32_t count) {
+  FASTEST(oido_curve)(curve + OIDO_CURVE_PIECES / 2, row, count);
 }
 
 static float total(const float lanes[4]) { return (lanes[0] + lanes[1]) + (lanes[2] + lanes[3]); }
@@ -41,20 +47,27 @@ void oido_normalize(const oido_norm *norm, const float *row, float *out, uint32_
   }
 }
 
-float oido_quantize(const float *row, int8_t *codes, uint32_t count) {
-  // Floats of one sign are ordered like their bits.
-  int32_t peak_bits = oido_bits(LEAST_PEAK);
+// Floats of one sign are ordered like their bits.
+int32_t oido_peak_bits_plain(const float *row, uint32_t count) {
+  int32_t peaks[4] = {0};
   for (const float *x = row; x < row + count; x += 4) {
-    LANES(i) peak_bits = OIDO_MAX(peak_bits, oido_bits(x[i]) & INT32_MAX);
+    LANES(i) peaks[i] = OIDO_MAX(peaks[i], oido_bits(x[i]) & INT32_MAX);
   }
-  float peak = oido_from_bits(peak_bits);
+  return OIDO_MAX(OIDO_MAX(peaks[0], peaks[1]), OIDO_MAX(peaks[2], peaks[3]));
+}
+
+void oido_round_row_plain(const float *row, int8_t *codes, uint32_t count, float gain) {
+  for (uint32_t n = count / 16; n; n--, row += 16, codes += 16) {
+    int8_t rounded[16];
+    for (uint32_t i = 0; i < 16; i++) rounded[i] = (int8_t)oido_bits(row[i] * gain + OIDO_ROUNDER);
+    memcpy(codes, rounded, sizeof rounded);
+  }
+}
+
+float oido_quantize(const float *row, int8_t *codes, uint32_t count) {
+  float peak = oido_from_bits(FASTEST(oido_peak_bits)(row, count)) + LEAST_PEAK;
   float root = oido_inverse_root(peak);
-  float gain = 127 * root * root;
-  for (uint32_t n = count / 4; n; n--, row += 4, codes += 4) {
-    float y[4];
-    LANES(i) y[i] = row[i] * gain + OIDO_ROUNDER;
-    LANES(i) codes[i] = (int8_t)oido_bits(y[i]);
-  }
+  FASTEST(oido_round_row)(row, codes, count, 127 * root * root);
   return peak * (1.0f / 127);
 }
 

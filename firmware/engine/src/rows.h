@@ -5,10 +5,9 @@
 
 #include "base.h"
 
-// A function as straight pieces, centred on the multiples of 1/8 from -8 to 8. The outermost
-// pieces go on for ever.
-#define OIDO_CURVE_REACH 64
-#define OIDO_CURVE_PIECES (2 * OIDO_CURVE_REACH + 1)
+// A function as straight pieces. That of x is 16 x, truncated and clamped to -128..127, so the
+// outermost pieces go on for ever.
+#define OIDO_CURVE_PIECES 256
 
 typedef struct {
   float slope;
@@ -25,7 +24,8 @@ void oido_apply_curve(const oido_piece *curve, float *row, uint32_t count);
 // Layer normalisation. `out` may be `row`.
 void oido_normalize(const oido_norm *norm, const float *row, float *out, uint32_t count);
 
-// Rounds to -127..127 and returns the scale. `codes` may begin at or before `row`.
+// Rounds to -127..127 and returns the scale. `count` is a multiple of 16, and `codes` may begin at
+// or before `row`.
 float oido_quantize(const float *row, int8_t *codes, uint32_t count);
 
 // Replaces each score by e^(score - the largest), with the curve of e^(x - 8), and returns the sum.
@@ -37,5 +37,13 @@ void oido_add(const float *a, const float *b, float scale, float *out, uint32_t 
 // out = a * b, and out += a * b.
 void oido_multiply(const float *a, const float *b, float *out, uint32_t count);
 void oido_multiply_add(const float *a, const float *b, float *out, uint32_t count);
+
+// The loops that the chip has in assembly, and their plain twins.
+void oido_curve_plain(const oido_piece *middle, float *row, uint32_t count);
+void oido_curve_pie(const oido_piece *middle, float *row, uint32_t count);
+int32_t oido_peak_bits_plain(const float *row, uint32_t count);
+int32_t oido_peak_bits_pie(const float *row, uint32_t count);
+void oido_round_row_plain(const float *row, int8_t *codes, uint32_t count, float gain);
+void oido_round_row_pie(const float *row, int8_t *codes, uint32_t count, float gain);
 
 #endif

@@ -22,6 +22,7 @@ void oido_search_start(oido_search *search, const oido_vocabulary *vocabulary,
   if (graph) {
     beam->tokens[beam->count++] = (oido_token){.place.back = OIDO_ABSENT,
                                                .end_arc = graph->states[0].word_arcs,
+                                               .headroom = UINT16_MAX,
                                                .lane = OIDO_LANE_COMMAND};
   }
 }
