@@ -39,7 +39,7 @@ def synthetic_room(rng: Random) -> Floats:
     bass = _filtered(echoes.astype(np.float32), [500, 4000], [0, -20])
     tail = bass * 10 ** (-3 * time / decay_s)
     tail += (echoes - bass) * 10 ** (-3 * time / (decay_s * rng.uniform(0.5, 1)))
-    tail *= 10 ** (rng.uniform(-8, 10) / 20) / np.linalg.norm(tail)
+    tail *= 10 ** (rng.uniform(-10, 9) / 20) / np.linalg.norm(tail)
     tail[0] = 1
     room: Floats = tail.astype(np.float32)
     return room
@@ -100,10 +100,19 @@ class Augmenter:
             _add_at(samples, tone, int(note * rng.uniform(0.08, 0.2) * RATE))
         return samples
 
+    def _music(self, length: int) -> Floats:
+        rng = self._rng
+        samples = np.zeros(length, np.float32)
+        for start in range(0, length, int(rng.uniform(0.15, 0.6) * RATE)):
+            pitch = 110 * 2 ** (rng.integers(36) / 12)
+            note = _ringing(rng, [pitch * n for n in range(1, 7)], rng.uniform(0.05, 0.2))
+            _add_at(samples, note, start)
+        return samples
+
     def _noise(self, length: int, alone: bool) -> tuple[Floats, float]:
         """A background, and the least ratio in dB by which speech must stand above it."""
         rng = self._rng
-        kind = rng.choice(5, p=[0.35, 0.15, 0.22, 0.1, 0.18])
+        kind = rng.choice(6, p=[0.26, 0.14, 0.2, 0.08, 0.06, 0.26])
         if kind == 0 and self._noises:
             return _colored(self._excerpt(self._noises, length), rng, 3), 0
         if kind == 1:
@@ -114,6 +123,8 @@ class Augmenter:
         # A second talker is only to be ignored behind a first.
         if kind == 3 and not alone:
             return self._in_room(self._excerpt(self._talkers, length)), 9
+        if kind == 4:
+            return self._in_room(self._music(length)), 4
         return _colored(rng.standard_normal(length, np.float32), rng, 6), 3
 
     def _satellite_processing(self, samples: Floats) -> Floats:
@@ -131,7 +142,7 @@ class Augmenter:
         if rng.random() < 0.5:
             speech = self._in_room(speech)
         mix = speech / peak_level(speech)
-        for _ in range(rng.choice(3, p=[0.25, 0.5, 0.25])):
+        for _ in range(rng.choice(3, p=[0.28, 0.54, 0.18])):
             noise, least_db = self._noise(length, alone=not speech.any())
             mix += noise * (10 ** (-rng.uniform(least_db, 27) / 20) / peak_level(noise))
         if rng.random() < 0.1:
@@ -142,7 +153,11 @@ class Augmenter:
         if rng.random() < 0.08:
             edge = rng.uniform(3400, 7000)
             mix = _filtered(mix, [edge, edge + 400], [0, -70])
-        mix *= 10 ** (rng.uniform(-46, -8) / 20) / peak_level(mix)
+        if rng.random() < 0.25:
+            # Automatic gain that is still settling.
+            steps = np.cumsum(rng.normal(0, 3, length // (RATE // 2) + 2))
+            mix *= 10 ** (np.interp(np.arange(length) / (RATE // 2), range(len(steps)), steps) / 20)
+        mix *= 10 ** (rng.uniform(-44, -7) / 20) / peak_level(mix)
         mix = np.clip(mix * (4 if rng.random() < 0.04 else 1), -1, 1)
         if rng.random() < 0.12:
             mix = self._satellite_processing(mix)

@@ -16,6 +16,9 @@ from .phonemes import sounds, words_of
 FRAME_SAMPLES = 4 * HOP
 LONGEST_S = 25
 
+# Features [clip, frame, band], and each clip's units.
+Batch = tuple[Floats, list[list[int]]]
+
 
 @dataclass(frozen=True)
 class Clip:
@@ -70,8 +73,8 @@ def _masked(features: Floats, rng: Random) -> Floats:
 
 def batches(
     clips: Sequence[Clip], augment: Augmenter, rng: Random, seconds: float
-) -> Iterator[tuple[Floats, list[list[int]]]]:
-    """Features [clip, frame, band] and targets, for ever. Noise fills what a clip leaves over."""
+) -> Iterator[Batch]:
+    """Clips of like length, for ever. Noise fills what a clip leaves over, so none needs a mask."""
     while True:
         order = rng.permutation(len(clips))
         for pool in np.array_split(order, max(len(order) // 600, 1)):

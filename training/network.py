@@ -18,6 +18,11 @@ LEFT_FRAMES = 48
 HEAD_WIDTH = 64
 QUERY_BLOCK = 128
 
+# The feed-forward units of Whisper's four layers, and those that pruning leaves. Halving a layer
+# raised the loss by 0.07, 0.06, 0.02 and 0.01 nats from 1.83, before any further training.
+WHISPER_HIDDEN = (1536,) * 4
+HIDDEN = (1152, 768, 768, 768)
+
 Chunks = Sequence[int]
 
 
@@ -57,12 +62,12 @@ class Stem(nn.Module):
 
 
 class FeedForward(nn.Module):
-    def __init__(self, width: int, activation: str, bits: int) -> None:
+    def __init__(self, width: int, hidden: int, activation: str, bits: int) -> None:
         super().__init__()
         self.activation = activation
         self.norm = nn.LayerNorm(width)
-        self.up = Linear(width, 4 * width, bits)
-        self.down = Linear(4 * width, width, bits)
+        self.up = Linear(width, hidden, bits)
+        self.down = Linear(hidden, width, bits)
 
     def forward(self, x: Tensor, chunks: Chunks) -> Tensor:
         y: Tensor = self.down(getattr(functional, self.activation)(self.up(self.norm(x))))
@@ -174,7 +179,7 @@ class Project(nn.Module):
 class Network(nn.Module):
     """Whisper tiny's encoder, pooled halfway, then two narrow Conformer blocks and a CTC head."""
 
-    def __init__(self, units: int) -> None:
+    def __init__(self, units: int, hidden: Sequence[int] = HIDDEN) -> None:
         super().__init__()
         self.stem = Stem(384)
         stages: list[nn.Module] = [self.stem]
@@ -182,7 +187,7 @@ class Network(nn.Module):
             if layer == 2:
                 stages.append(Pool())
             left = 2 * LEFT_FRAMES if layer < 2 else LEFT_FRAMES
-            stages += [Attention(384, left, False, 4), FeedForward(384, "gelu", 4)]
+            stages += [Attention(384, left, False, 4), FeedForward(384, hidden[layer], "gelu", 4)]
         stages.append(Norm(384))
         self.pretrained_stages = len(stages)
         stages.append(Project(384, 192))
@@ -190,7 +195,7 @@ class Network(nn.Module):
             stages += [
                 Convolution(192, 9, 8),
                 Attention(192, LEFT_FRAMES, True, 8),
-                FeedForward(192, "silu", 4),
+                FeedForward(192, 768, "silu", 4),
                 Norm(192),
             ]
         stages.append(Project(192, units))
