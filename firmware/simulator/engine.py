@@ -10,9 +10,10 @@ from typing import NamedTuple
 from . import toolchain
 from .elf import Program
 from .errors import SimulatorError
+from .layout import EXTERNAL_CODE, EXTERNAL_DATA, LINE_BYTES, SRAM
 from .library import PAGE_BYTES
-from .machine import EXTERNAL_CODE, EXTERNAL_DATA, SRAM, Cost, Machine
-from .prices import LINE_BYTES, STANDARD, Prices
+from .machine import Cost, Machine
+from .prices import STANDARD, Prices
 from .tools import PACKAGE, TOOLS, build_once, digest, run
 
 ENGINE = PACKAGE.parent / "engine"

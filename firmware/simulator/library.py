@@ -1,15 +1,17 @@
 """Builds the inner loop for this computer, and loads it."""
 
 import ctypes
+import os
 from collections.abc import Iterable
 from dataclasses import fields
 from enum import IntEnum, IntFlag, auto
 from functools import cache
 from pathlib import Path
 
+from . import layout
 from .decoder import actions
 from .instruction import Fused, Op, Unit
-from .prices import LINE_BYTES, Prices
+from .prices import Prices
 from .scalar import SPECIAL_REGISTERS
 from .tools import PACKAGE, TOOLS, build_once, digest, run
 
@@ -17,7 +19,8 @@ PAGE_BYTES = 4096
 MOST_OPS = 1 << 22
 LOOKUP_SLOTS = 1 << 20
 FLAGS = ("-O3", "-march=native", "-flto", "-ffp-contract=off", "-fno-math-errno")
-WARNINGS = ("-Wall", "-Wextra", "-Werror")
+# A warning from some newer compiler should not stop a user.
+WARNINGS = ("-Wall", "-Wextra", *["-Werror"] * ("CI" in os.environ))
 
 
 class Page(IntFlag):
@@ -66,9 +69,11 @@ def _shared_header() -> str:
     """What the inner loop and this package must agree on."""
     numbers = {
         "PAGE_BYTES": PAGE_BYTES,
-        "LINE_BYTES": LINE_BYTES,
         "MOST_OPS": MOST_OPS,
         "LOOKUP_SLOTS": LOOKUP_SLOTS,
+        "CODE_WINDOW": layout.EXTERNAL_CODE.start,
+        "MAPPED_BYTES": len(layout.EXTERNAL_DATA),
+        **{name: value for name, value in vars(layout).items() if isinstance(value, int)},
     }
     lines = [f"#define {name} {value}" for name, value in numbers.items()]
     for enum in (Unit, Fused, Page, Stop):

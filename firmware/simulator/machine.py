@@ -12,14 +12,12 @@ from .decoder import decode, size_of
 from .elf import Program
 from .errors import SimulatorError
 from .instruction import Op
+from .layout import CODE_LINE_BYTES, EXTERNAL_CODE, EXTERNAL_DATA
 from .library import LOOKUP_SLOTS, MOST_OPS, PAGE_BYTES, Page, Stop
 from .prices import STANDARD, Prices
 
-SRAM = range(0x3FC88000, 0x3FD00000)
-EXTERNAL_DATA = range(0x3C000000, 0x3E000000)
-EXTERNAL_CODE = range(0x42000000, 0x44000000)
-CODE_LINE_BYTES = 32
 REGISTER_ARGUMENTS = 6
+SYSCALL_BYTES = 3
 # The inner loop comes back this often, so that Python can see signals.
 SLICE_CYCLES = 50_000_000
 ENDS_OF_RUNS = ("j", "jx", "ret", "retw")
@@ -189,7 +187,7 @@ class Machine:
             elif stop == Stop.SYSCALL:
                 if end is None:
                     return
-                raise self.fault("system call from a function", state.pc - 3)
+                raise self.fault("system call from a function", state.pc - SYSCALL_BYTES)
             elif stop != Stop.DEADLINE:
                 raise self.fault(FAULTS[stop].format(state.fault_address))
 

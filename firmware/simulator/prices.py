@@ -5,7 +5,6 @@ from math import ceil
 
 CLOCK_HZ = 240_000_000
 PEAK_MACS_PER_CYCLE = 16
-LINE_BYTES = 64
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,8 @@ import errno
 from collections.abc import Mapping
 from typing import BinaryIO
 
-from .machine import SRAM, Machine
+from .layout import SRAM
+from .machine import SYSCALL_BYTES, Machine
 
 WRITE, EXIT, EXIT_GROUP = 13, 118, 119
 # Outside the chip's address map, and priced as SRAM.
@@ -36,5 +37,6 @@ def run_process(machine: Machine, streams: Mapping[int, BinaryIO]) -> int:
         if a[2] in (EXIT, EXIT_GROUP):
             return int(a[6]) & 255
         if a[2] != WRITE:
-            raise machine.fault(f"system call {a[2]} is neither write nor exit", machine.pc - 3)
+            cause = f"system call {a[2]} is neither write nor exit"
+            raise machine.fault(cause, machine.pc - SYSCALL_BYTES)
         a[2] = _write(machine, streams.get(a[6]), a[3], a[4])

@@ -2,7 +2,7 @@
 
 import ctypes
 import json
-import struct
+import re
 from types import SimpleNamespace
 
 import numpy as np
@@ -17,7 +17,6 @@ from oido.bench.turns import OnComputer, play, summarize
 from oido.binding import CResult, library
 from oido.commands import bench as command
 from oido.core.errors import OidoError
-from simulator.engine import Region
 from tests.simulator import baseline
 from tests.simulator.baseline import BASELINE, CLIP, FIGURES, bench
 from tests.speech import RATE, say
@@ -74,19 +73,17 @@ def test_with_little_memory_and_loud_free_speech_the_bits_are_the_same(cross_too
     assert turn.matches(play(OnComputer(model, None), loud))
     assert not turn.matches(play(OnComputer(model, None), loud // 2))
     assert (listener.sram_bytes, listener.psram_bytes) == (48 * KB, 2 * MB)
+    assert listener.self_test()["sums_right"]
+    assert listener.chip.stack_bytes <= promised_stack_bytes()
 
 
-def test_the_self_test_passes_on_the_chip_and_reports_its_cycles(cross_tools, model, recognizer):
-    listener = OnChip(model, None, Budget(96 * KB, 4 * MB))
-    chip, expected = listener.chip, ctypes.create_string_buffer(24)
-    answer = chip.allocate(Region.SRAM, len(expected))
-    chip.call("oido_self_test", listener.engine, answer)
+def test_the_self_test_gives_the_computers_digest(cross_tools, recognizer, capsys):
+    expected = (ctypes.c_uint32 * 6)()
     library.oido_self_test(recognizer.handle, expected)
-    right, digest, samples, *cycles = struct.unpack("<6I", chip.read(answer, len(expected)))
-    assert (right, digest, samples) == (1, *struct.unpack_from("<2I", expected, 4))
-    assert min(cycles) > 0
-    assert sum(cycles) < chip.cost().cycles
-    assert chip.stack_bytes <= promised_stack_bytes()
+    assert cli.main(["bench", "--self-test"]) == 0
+    verdict, cycles = capsys.readouterr().out.splitlines()
+    assert verdict == f"Self-test: sums right, digest {expected[1]:08x}"
+    assert re.search(r"modelled: front end \d{6,}, network \d{6,}, search \d{4,}", cycles)
 
 
 @pytest.mark.parametrize(
@@ -127,6 +124,7 @@ def test_on_this_computer():
 def test_silence_or_a_missing_file_gets_one_line(tmp_path):
     soundfile.write(tmp_path / "silence.wav", np.zeros(RATE), RATE)
     for arguments, message in [
+        ([], "either audio files or --self-test"),
         ([tmp_path / "silence.wav"], "nothing to time"),
         (["--chip", tmp_path / "missing.wav"], "missing.wav: No such file"),
     ]:

@@ -74,8 +74,8 @@ void execute_accx(Machine *m, const Op *op) {
     case DO_SRS_ACCX: m->accx >>= a[op->s] % 64; a[op->r] = SATURATE(m->accx, 32); return;
     case DO_RUR_ACCX_0: a[op->r] = m->accx; return;
     case DO_RUR_ACCX_1: a[op->r] = (uint8_t)(m->accx >> 32); return;
-    case DO_WUR_ACCX_0: m->accx = (m->accx & ~0xffffffffll) | a[op->s]; return;
-    case DO_WUR_ACCX_1: m->accx = sign_extend((uint64_t)a[op->s] << 32 | (uint32_t)m->accx, 40); return;
+    case DO_WUR_ACCX_0: m->accx = with_low_word(m->accx, a[op->s]); return;
+    case DO_WUR_ACCX_1: m->accx = with_high_byte(m->accx, a[op->s]); return;
     case DO_LD_ACCX: read_next(m, op, &word, 8); m->accx = sign_extend(word, 40); return;
     case DO_ST_ACCX: word = m->accx & ((1ull << 40) - 1); write_next(m, op, &word, 8); return;
   }
@@ -92,11 +92,25 @@ void execute_qacc(Machine *m, const Op *op) {
     case DO_VMULAS_S8_QACC: MAP_NARROW(SATURATE(LANE + x->s8[i] * y->s8[i], 20)); return;
     case DO_VMULAS_S16_QACC: MAP_WIDE(SATURATE(LANE + x->s16[i] * y->s16[i], 40)); return;
     case DO_VMULAS_U8_QACC: MAP_NARROW(SATURATE_UNSIGNED(LANE, x->u8[i] * y->u8[i], 20)); return;
-    case DO_VMULAS_U16_QACC: MAP_WIDE(SATURATE_UNSIGNED(LANE, (int64_t)x->u16[i] * y->u16[i], 40)); return;
-    case DO_VSMULAS_S8_QACC: in.s8[0] = y->s8[lane]; MAP_NARROW(SATURATE(LANE + x->s8[i] * in.s8[0], 20)); return;
-    case DO_VSMULAS_S16_QACC: in.s16[0] = y->s16[lane]; MAP_WIDE(SATURATE(LANE + x->s16[i] * in.s16[0], 40)); return;
-    case DO_SRCMB_S8_QACC: MAP_NARROW(LANE >> s % 32); MAP(s8, int8_t, SATURATE(m->qacc.narrow[i], 8)); return;
-    case DO_SRCMB_S16_QACC: MAP_WIDE(LANE >> s % 64); MAP(s16, int16_t, SATURATE(m->qacc.wide[i], 16)); return;
+    case DO_VMULAS_U16_QACC:
+      MAP_WIDE(SATURATE_UNSIGNED(LANE, (int64_t)x->u16[i] * y->u16[i], 40));
+      return;
+    case DO_VSMULAS_S8_QACC:
+      in.s8[0] = y->s8[lane];
+      MAP_NARROW(SATURATE(LANE + x->s8[i] * in.s8[0], 20));
+      return;
+    case DO_VSMULAS_S16_QACC:
+      in.s16[0] = y->s16[lane];
+      MAP_WIDE(SATURATE(LANE + x->s16[i] * in.s16[0], 40));
+      return;
+    case DO_SRCMB_S8_QACC:
+      MAP_NARROW(LANE >> s % 32);
+      MAP(s8, int8_t, SATURATE(m->qacc.narrow[i], 8));
+      return;
+    case DO_SRCMB_S16_QACC:
+      MAP_WIDE(LANE >> s % 64);
+      MAP(s16, int16_t, SATURATE(m->qacc.wide[i], 16));
+      return;
     case DO_MOV_S8_QACC: MAP_NARROW(x->s8[i]); return;
     case DO_MOV_U8_QACC: MAP_NARROW(x->u8[i]); return;
     case DO_MOV_S16_QACC: MAP_WIDE(x->s16[i]); return;

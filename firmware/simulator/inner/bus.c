@@ -2,8 +2,6 @@
 // itself is always read and written in place.
 #include "machine.h"
 
-#define CODE_WINDOW 0x42000000u
-
 static uint64_t later(uint64_t one, uint64_t other) { return one > other ? one : other; }
 
 static void wait_until(Machine *m, uint64_t moment) {

@@ -123,8 +123,8 @@ static void write_special(Machine *m, Special which, uint32_t value) {
     case SPECIAL_SAR: m->sar = value % 64; return;
     case SPECIAL_BR: m->booleans = value & 0xffff; return;
     case SPECIAL_SCOMPARE1: m->compare = value; return;
-    case SPECIAL_ACCLO: m->mac16 = (m->mac16 & ~0xffffffffll) | value; return;
-    case SPECIAL_ACCHI: m->mac16 = sign_extend((uint64_t)value << 32 | (uint32_t)m->mac16, 40); return;
+    case SPECIAL_ACCLO: m->mac16 = with_low_word(m->mac16, value); return;
+    case SPECIAL_ACCHI: m->mac16 = with_high_byte(m->mac16, value); return;
     case SPECIAL_CCOUNT: m->ccount_offset = value - m->now; return;
   }
   // clang-format on

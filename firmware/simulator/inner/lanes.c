@@ -56,8 +56,14 @@ void execute_lanes(Machine *m, const Op *op) {
     case DO_VMUL_U8: MAP(u8, int32_t, X * Y >> at_most(m->sar, 31)); return;
     case DO_VMUL_S16: MAP(s16, int32_t, X * Y >> at_most(m->sar, 31)); return;
     case DO_VMUL_U16: MAP(u16, uint64_t, X * Y >> m->sar); return;
-    case DO_VRELU_S8: x = z; MAP(s8, int32_t, X > 0 ? X : X * (int8_t)a[op->s] >> a[op->t] % 32); return;
-    case DO_VRELU_S16: x = z; MAP(s16, int32_t, X > 0 ? X : X * (int16_t)a[op->s] >> at_most(a[op->t] % 64, 31)); return;
+    case DO_VRELU_S8:
+      x = z;
+      MAP(s8, int32_t, X > 0 ? X : X * (int8_t)a[op->s] >> a[op->t] % 32);
+      return;
+    case DO_VRELU_S16:
+      x = z;
+      MAP(s16, int32_t, X > 0 ? X : X * (int16_t)a[op->s] >> at_most(a[op->t] % 64, 31));
+      return;
     case DO_VPRELU_S8: MAP(s8, int32_t, X > 0 ? X : X * Y >> a[op->t] % 32); return;
     case DO_VPRELU_S16: MAP(s16, int32_t, X > 0 ? X : X * Y >> at_most(a[op->t] % 64, 31)); return;
     case DO_VSL_32: MAP(u32, uint64_t, X << m->sar); return;

@@ -54,12 +54,6 @@ typedef struct {
   uint8_t bits[40 + 8];  // with room to reach the last lane through a 64-bit word
 } Qacc;
 
-#define WAYS 8
-#define DATA_CACHE_BYTES 65536
-#define CODE_CACHE_BYTES 16384
-#define CODE_LINE_BYTES 32
-#define MAPPED_BYTES (1u << 25)  // flash and PSRAM together, through either cache
-
 typedef struct {
   uint64_t used, ready;  // when it was last touched, and when all of it has arrived
   uint32_t number;
@@ -171,6 +165,13 @@ INLINE void set_boolean(Machine *m, unsigned number, bool value) {
 
 INLINE int64_t sign_extend(uint64_t value, unsigned bits) {
   return (int64_t)(value << (64 - bits)) >> (64 - bits);
+}
+
+// The two parts in which an accumulator of 40 bits is written.
+INLINE int64_t with_low_word(int64_t sum, uint32_t word) { return (sum & ~0xffffffffll) | word; }
+
+INLINE int64_t with_high_byte(int64_t sum, uint32_t byte) {
+  return sign_extend((uint64_t)byte << 32 | (uint32_t)sum, 40);
 }
 
 // To the range of a signed number of so many bits.

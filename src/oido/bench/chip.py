@@ -2,16 +2,20 @@
 
 import ctypes
 import re
+import struct
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Any
 
+from tqdm import tqdm
+
 from simulator.engine import ENGINE, Chip, Region, build_engine
+from simulator.layout import LINE_BYTES
 from simulator.machine import Cost
 from simulator.prices import (
     CLOCK_HZ,
-    LINE_BYTES,
     PEAK_MACS_PER_CYCLE,
     PESSIMISTIC,
     STANDARD,
@@ -24,7 +28,13 @@ from ..binding import CGrammar, CMemory, CModel, CResult, check
 from ..core.errors import OidoError
 from ..engine import Grammar
 from ..model import Model
-from .turns import PIECE_BYTES, OnComputer, Turn, play, summarize
+from .turns import PIECE_BYTES, OnComputer, play, summarize
+
+SELF_TEST_FIELDS = (
+    *("sums_right", "digest", "samples"),
+    *("front_end_cycles", "network_cycles", "search_cycles"),
+)
+SELF_TEST_REPORT = struct.Struct(f"<{len(SELF_TEST_FIELDS)}I")
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,11 +116,18 @@ class OnChip:
         result = CResult.from_buffer_copy(self.chip.read(address, ctypes.sizeof(CResult)))
         return result, self.chip.call("oido_encoder_digest", self.engine)
 
+    def self_test(self) -> dict[str, int]:
+        """The report that a device logs."""
+        answer = self.chip.allocate(Region.SRAM, SELF_TEST_REPORT.size)
+        self.chip.call("oido_self_test", self.engine, answer)
+        values = SELF_TEST_REPORT.unpack(self.chip.read(answer, SELF_TEST_REPORT.size))
+        return dict(zip(SELF_TEST_FIELDS, values, strict=True))
+
     def weight_cycles(self) -> int:
         """The least time in which the bus could have brought every weight, once for each chunk."""
         prices, weights = self.chip.prices, self._weight_bytes
         lines = weights["psram"] * prices.psram_line + weights["flash"] * prices.flash_line
-        return self.chip.calls_of("oido_encode") * lines // LINE_BYTES
+        return int(self.chip.calls_of("oido_encode") * lines // LINE_BYTES)
 
 
 def _ranked(costs: dict[str, Cost]) -> dict[str, dict[str, int]]:
@@ -122,16 +139,17 @@ def measure(
     model: Model, grammar: Grammar | None, recordings: Sequence[Samples], budget: Budget
 ) -> dict[str, Any]:
     """What `oido bench --chip --json` prints."""
-
-    def simulate(prices: Prices) -> tuple[OnChip, list[Turn]]:
-        listener = OnChip(model, grammar, budget, prices)
-        return listener, [play(listener, samples) for samples in recordings]
-
     build_engine()
-    with ThreadPoolExecutor() as pool:
-        (listener, turns), (_, slow_turns) = pool.map(simulate, (STANDARD, PESSIMISTIC))
     computer = OnComputer(model, grammar)
-    twins = [play(computer, samples) for samples in recordings]
+    turns, slow_turns, matches = [], [], True
+    with ThreadPoolExecutor() as pool:
+        listeners = list(pool.map(partial(OnChip, model, grammar, budget), (STANDARD, PESSIMISTIC)))
+        for samples in tqdm(recordings, unit=" files", delay=1, leave=False, disable=None):
+            turn, slow_turn = pool.map(partial(play, samples=samples), listeners)
+            matches &= turn.matches(play(computer, samples))
+            turns.append(turn)
+            slow_turns.append(slow_turn)
+    listener = listeners[0]
     chip = listener.chip
     total, slow = chip.cost(), summarize(slow_turns)
     summary = summarize(turns)
@@ -147,7 +165,7 @@ def measure(
         "stack_bytes": chip.stack_bytes,
         "psram_bytes": listener.psram_bytes,
         "bus_bytes": chip.bus_bytes,
-        "matches_host": all(turn.matches(twin) for turn, twin in zip(turns, twins, strict=True)),
+        "matches_host": matches,
         "floors": {"macs": total.macs // PEAK_MACS_PER_CYCLE, "weights": listener.weight_cycles()},
         "stages": _ranked(chip.costs(chip.file_at)),
         "functions": _ranked({": ".join(key): cost for key, cost in chip.profile().items()}),

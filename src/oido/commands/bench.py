@@ -9,6 +9,7 @@ from typing import Any
 
 from ..audio import read_samples
 from ..bench.turns import OnComputer, play, summarize
+from ..binding import SAMPLE_RATE
 from ..core.errors import OidoError
 from . import options
 
@@ -26,7 +27,7 @@ def amount(text: str) -> float:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_model_options(parser)
     parser.add_argument("--json", action="store_true", help="print one JSON object")
-    parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="one turn each")
+    parser.add_argument("files", nargs="*", type=Path, metavar="FILE", help="one turn each")
     chip = parser.add_argument_group("the simulated ESP32-S3, which needs a checkout")
     chip.add_argument("--chip", action="store_true", help="model its cycles")
     chip.add_argument(
@@ -37,6 +38,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     chip.add_argument(
         "--functions", action="store_true", help="list the dearest functions, rather than stages"
+    )
+    chip.add_argument(
+        "--self-test",
+        action="store_true",
+        help="model the self-test that a device logs when it starts; takes no files",
     )
 
 
@@ -52,11 +58,13 @@ def _on_chip(args: argparse.Namespace) -> dict[str, Any]:
     _find_simulator()
     from simulator.errors import SimulatorError
 
-    from ..bench.chip import Budget, measure
+    from ..bench.chip import Budget, OnChip, measure
 
     recordings = [read_samples(file) for file in args.files]
     budget = Budget(int(args.sram * KB), int(args.psram * MB))
     try:
+        if args.self_test:
+            return OnChip(*options.load(args), budget).self_test()
         return measure(*options.load(args), recordings, budget)
     except SimulatorError as error:
         raise OidoError(str(error)) from error
@@ -93,15 +101,29 @@ def _chip_lines(report: dict[str, Any], functions: bool) -> Iterator[str]:
     yield f"Same bits as this computer: {'yes' if report['matches_host'] else 'NO'}"
 
 
+def _self_test_lines(report: dict[str, Any]) -> Iterator[str]:
+    sums = "right" if report["sums_right"] else "WRONG"
+    yield f"Self-test: sums {sums}, digest {report['digest']:08x}"
+    yield (
+        f"Cycles for {1000 * report['samples'] // SAMPLE_RATE} ms of audio, modelled: "
+        f"front end {report['front_end_cycles']}, network {report['network_cycles']}, "
+        f"search {report['search_cycles']}"
+    )
+
+
 def run(args: argparse.Namespace) -> int:
-    report = _on_chip(args) if args.chip else _on_computer(args)
+    if bool(args.files) == args.self_test:
+        raise OidoError("bench takes either audio files or --self-test")
+    report = _on_chip(args) if args.chip or args.self_test else _on_computer(args)
     if args.json:
         print(json.dumps(report))
+    elif args.self_test:
+        print(*_self_test_lines(report), sep="\n")
     elif args.chip:
-        print("\n".join(_chip_lines(report, args.functions)))
+        print(*_chip_lines(report, args.functions), sep="\n")
     else:
         print(f"This computer, one thread, over {report['encoded_s']:.2f} s: {_speed(report)}")
-    if args.chip and not report["matches_host"]:
+    if report.get("matches_host") is False:
         raise OidoError(
             "the chip's output differs from this computer's; "
             "if the engine's source has changed, run `script/setup package`"
