@@ -79,3 +79,60 @@ def test_product_pie(chip, bits, columns, values):
             chip.call(kernel, chip.put(block), chip.put(frames), out, out_stride, add, sums)
             results.append(chip.read(out, before.nbytes))
         assert results[0] == results[1] != bytes(before)
+
+
+ROW_KINDS = ["random", "large", "piece edges", "extreme"]
+# The kernels for rows may read this many floats past the end.
+SLACK = 8
+
+
+def row_of(kind, count):
+    rng = np.random.default_rng(count)
+    extremes = np.array([0, 1e-45, 1e-38, 0.5, 1.5, 2.5, 127, 2**27, 3e38, np.inf])
+    values = {
+        "random": rng.normal(0, 3, count + SLACK),
+        "large": rng.normal(0, 1000, count + SLACK),
+        "piece edges": rng.integers(-132, 133, count + SLACK) / 16,
+        "extreme": rng.choice([*extremes, *-extremes], count + SLACK),
+    }[kind].astype(np.float32)
+    values[count:] = np.nan
+    return values
+
+
+@pytest.mark.parametrize("kind", ROW_KINDS)
+@pytest.mark.parametrize("count", [4, 8, 44, 1024])
+def test_curve_pie(chip, kind, count):
+    middle = chip.put(np.random.default_rng(0).normal(size=(256, 2)).astype(np.float32)) + 128 * 8
+    before = row_of(kind, count)
+    results = []
+    for kernel in ("oido_curve_pie", "oido_curve_plain"):
+        row = chip.put(before)
+        chip.call(kernel, middle, row, count)
+        results.append(chip.read(row, before.nbytes))
+    assert results[0] == results[1] != bytes(before)
+
+
+@pytest.mark.parametrize("kind", ROW_KINDS)
+@pytest.mark.parametrize("count", [16, 48, 1024])
+def test_peak_bits_pie(chip, kind, count):
+    values = row_of(kind, count)
+    for _ in range(16):
+        values[:count] = np.roll(values[:count], 1)
+        peak = np.abs(values[:count]).max().view(np.uint32)
+        for kernel in ("oido_peak_bits_pie", "oido_peak_bits_plain"):
+            assert chip.call(kernel, chip.put(values), count) == peak
+
+
+@pytest.mark.parametrize("kind", ROW_KINDS)
+@pytest.mark.parametrize("count", [16, 48, 1024])
+@pytest.mark.parametrize("in_place", [False, True])
+def test_round_row_pie(chip, kind, count, in_place):
+    values = row_of(kind, count)
+    for gain in (1.0, 8.0, 0.0371):
+        results = []
+        for kernel in ("oido_round_row_pie", "oido_round_row_plain"):
+            row = chip.put(values)
+            rounded = row if in_place else chip.put(bytes(count))
+            chip.call(kernel, row, rounded, count, gain)
+            results.append(chip.read(rounded, count) + chip.read(row, values.nbytes))
+        assert results[0] == results[1]
