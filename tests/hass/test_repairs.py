@@ -1,0 +1,76 @@
+from datetime import timedelta
+
+import pytest
+from homeassistant.components import assist_pipeline
+from homeassistant.components.repairs import repairs_flow_manager
+from homeassistant.helpers import entity_registry as er
+from homeassistant.util import dt
+from pytest_homeassistant_custom_component.common import async_fire_time_changed
+
+from tests.hass.conftest import COMMANDS, OPEN_VOCABULARY, WAITER, issues, state, use
+
+pytestmark = pytest.mark.usefixtures("entry")
+
+
+async def current_issues(hass):
+    async_fire_time_changed(hass, dt.utcnow() + timedelta(seconds=11))
+    await hass.async_block_till_done()
+    return issues(hass)
+
+
+async def fix(hass, kind):
+    issue = (await current_issues(hass))[kind]
+    flows = repairs_flow_manager(hass)
+    step = await flows.async_init("oido", context={"issue_id": issue.issue_id})
+    assert step["description_placeholders"] == issue.translation_placeholders
+    assert (await flows.async_configure(step["flow_id"], {}))["type"] == "create_entry"
+    assert not await current_issues(hass)
+
+
+def chosen(hass):
+    name = state(hass, "select.hall_assistant")
+    (pipeline,) = [it for it in assist_pipeline.async_get_pipelines(hass) if it.name == name]
+    return pipeline
+
+
+@pytest.mark.parametrize(
+    ("agent", "engine"), [("conversation.home_assistant", COMMANDS), (WAITER, OPEN_VOCABULARY)]
+)
+async def test_a_satellite_with_the_wrong_engine_gets_a_copy_of_its_assistant(hass, agent, engine):
+    await use(hass, "stt.whisper", agent)
+    await fix(hass, "wrong_engine")
+    assert (chosen(hass).stt_engine, chosen(hass).conversation_engine) == (engine, agent)
+    assert assist_pipeline.async_get_pipeline(hass).stt_engine == "stt.whisper"
+
+    await assist_pipeline.async_update_pipeline(hass, chosen(hass), stt_engine="stt.whisper")
+    await fix(hass, "wrong_engine")
+    assert chosen(hass).stt_engine == engine
+    assert len(assist_pipeline.async_get_pipelines(hass)) == 2
+
+
+async def test_the_copy_of_an_assistant_in_another_language_speaks_english(hass):
+    await use(hass, "stt.whisper")
+    spanish = dict.fromkeys(("language", "conversation_language", "tts_language"), "es")
+    await assist_pipeline.async_update_pipeline(
+        hass, assist_pipeline.async_get_pipeline(hass), **spanish
+    )
+    await fix(hass, "wrong_engine")
+    assert {getattr(chosen(hass), key) for key in spanish} == {"en"}
+
+
+async def test_the_wyoming_bridge_is_a_right_engine(hass):
+    bridge = er.async_get(hass).async_get_or_create("stt", "wyoming", "1", original_name="Oído")
+    await use(hass, bridge.entity_id)
+    assert not await current_issues(hass)
+
+
+async def test_the_open_engine_is_not_for_the_built_in_agent(hass):
+    await use(hass, OPEN_VOCABULARY)
+    await fix(hass, "free_text_withheld")
+    assert assist_pipeline.async_get_pipeline(hass).stt_engine == COMMANDS
+
+
+async def test_an_assistant_without_a_voice_is_reported(hass):
+    pipeline = assist_pipeline.async_get_pipeline(hass)
+    await assist_pipeline.async_update_pipeline(hass, pipeline, tts_engine=None, tts_language=None)
+    assert (await current_issues(hass)).keys() == {"no_voice"}
