@@ -1,6 +1,7 @@
 """Reads a home from YAML, and compiles the grammar that the command line asks for."""
 
 from collections.abc import Collection, Sequence
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,12 @@ from oido.core.grammar.result import CompiledGrammar, GrammarError, quoted
 
 _SECTIONS = ("floors", "areas", "entities", "pronunciations")
 _ENTITY_KEYS = ("domain", "device_class", "area", "supported_features", "supported_color_modes")
+_DOMAINS = (
+    "binary_sensor", "button", "climate", "cover", "fan", "input_boolean", "input_button",
+    "lawn_mower", "light", "lock", "media_player", "person", "scene", "script", "sensor", "switch",
+    "todo", "vacuum", "valve", "weather",
+)  # fmt: skip
+"""Those that Home Assistant's sentences name. Others may be used, but not misspellings."""
 
 
 def grammar_from_files(
@@ -110,13 +117,17 @@ def _entity(names: tuple[str, ...], fields: dict[str, Any], place: str) -> Entit
     domain = _text(fields, "domain", place)
     if not domain:
         raise GrammarError(f"the entity {place} has no domain, such as `domain: light`")
+    domain = _word(domain)
+    begun = [known for known in _DOMAINS if known.startswith(domain)]
+    if domain not in _DOMAINS and (meant := begun or get_close_matches(domain, _DOMAINS, 1, 0.8)):
+        raise GrammarError(f"{quoted(domain)} is no domain; should {place} have {meant[0]}?")
     features = _text(fields, "supported_features", place)
     if features and not features.isdecimal():
         raise GrammarError(f"the supported_features of {place} must be a whole number")
     modes = [_word(mode) for mode in _texts(fields, "supported_color_modes", place)]
     return Entity(
         names,
-        _word(domain),
+        domain,
         _word(_text(fields, "device_class", place) or "") or None,
         _text(fields, "area", place),
         int(features) if features else None,

@@ -55,12 +55,8 @@ def generate_home(entities: int, areas: int | None = None, seed: int = 0) -> Hom
         numbered = (stem if number == 1 else f"{stem} {number}" for number in count(1))
         name = next(name for name in numbered if (name, area) not in made)
         aliases = (f"{rng.choice(_PEOPLE)}'s {name}",) if rng.random() < 0.1 else ()
-        attributes = (
-            {"supported_color_modes": rng.choice(_COLOR_MODES)} if domain == "light" else {}
-        )
-        made[name, area] = Entity(
-            (name, *aliases), domain, device_class, area, features, attributes
-        )
+        state = {"supported_color_modes": rng.choice(_COLOR_MODES)} if domain == "light" else {}
+        made[name, area] = Entity((name, *aliases), domain, device_class, area, features, state)
     return Home(
         tuple(made.values()),
         tuple(Area((name,), _FLOORS[index % len(_FLOORS)]) for index, name in enumerate(names)),
@@ -72,8 +68,8 @@ def home_yaml(home: Home) -> str:
     """In the format that `oido.home.read_home` reads."""
 
     def item(names: tuple[str, ...], **fields: object) -> dict[str, object]:
-        fields = {"name": names[0], "aliases": list(names[1:]) or None, **fields}
-        return {key: value for key, value in fields.items() if value is not None}
+        fields = {"name": names[0], "aliases": list(names[1:]), **fields}
+        return {key: value for key, value in fields.items() if value not in (None, [])}
 
     document = {
         "floors": [item(floor.names) for floor in home.floors],
@@ -85,8 +81,7 @@ def home_yaml(home: Home) -> str:
                 device_class=entity.device_class,
                 area=entity.area,
                 supported_features=entity.features,
-                supported_color_modes=list(entity.attributes.get("supported_color_modes", ()))
-                or None,
+                supported_color_modes=[*entity.attributes.get("supported_color_modes", ())],
             )
             for entity in home.entities
         ],

@@ -26,10 +26,12 @@ from .templates import Scope, Walker, contents_of, parse
 _HOME_LISTS = ("name", "area", "floor")
 _TARGET_SLOTS = (*_HOME_LISTS, "domain", "device_class")
 _ARTICLES = {"the", "my", "our"}
+_HOURS = "{timer_hours:hours} hour[s]"
+_MINUTES = "{timer_minutes:minutes} minute[s]"
+_SECONDS = "{timer_seconds:seconds} second[s]"
 _DELAY = (
-    "(in|after) ({timer_hours:hours} hour[s] [[and] {timer_minutes:minutes} minute[s]]"
-    "|{timer_minutes:minutes} minute[s] [[and] {timer_seconds:seconds} second[s]]"
-    "|{timer_seconds:seconds} second[s])"
+    f"(in|after) ({_HOURS} [[and] {_MINUTES}] [[and] {_SECONDS}]"
+    f"|{_MINUTES} [[and] {_SECONDS}]|{_SECONDS})"
 )
 _ORIGIN_COSTS = {Origin.ANSWER: 0, Origin.TRIGGER: 1, Origin.CUSTOM: 2, Origin.BUILT_IN: 3}
 """With the costs of names, these rank readings of the same words as Home Assistant does."""
@@ -86,9 +88,8 @@ class Workshop:
         def is_able(entity: Entity) -> bool:
             context = {"domain": entity.domain, "device_class": entity.device_class}
             known = {key: value for key, value in context.items() if value}
-            return _allows(block.data, known, offered) and abilities.can(
-                entity, block.intent, slots
-            )
+            allowed = _allows(block.data, known, offered)
+            return allowed and abilities.can(entity, block.intent, slots)
 
         return frozenset(key for key, entities in self._alike.items() if is_able(entities[0]))
 
@@ -101,7 +102,7 @@ class Workshop:
             able = {id(entity) for profile in profiles for entity in self._alike[profile]}
 
             def wanted(name: Name) -> bool:
-                unwanted = "unique" if len(name.entities) > 1 else "shared"
+                unwanted = "unique" if name.needs_area else "shared"
                 return which != unwanted and any(id(entity) in able for entity in name.entities)
 
             names = self.names.placed if which == "placed" else self.names.entities.values()
@@ -132,10 +133,10 @@ class Workshop:
 
     def end(self, ending: Ending, delayable: bool) -> State:
         if (ending, delayable) not in self._ends:
-            late = (
-                manners.close(self.graph, ending._replace(delayed=True)) if delayable else NOWHERE
-            )
-            self._ends[ending, delayable] = manners.close(self.graph, ending) | self.delay(late)
+            end = manners.close(self.graph, ending)
+            if delayable:
+                end |= self.delay(manners.close(self.graph, ending._replace(delayed=True)))
+            self._ends[ending, delayable] = end
         return self._ends[ending, delayable]
 
     def delay(self, after: State) -> State:
@@ -177,7 +178,9 @@ class Command:
         self._values = sorted(self._slots - self._free - set(_TARGET_SLOTS))
         self._offered = {key for listed in self._lists.values() for key in _offered(listed)}
         from_name = {"domain", "device_class"} - self._offered
-        self._able = shop.able(block, self._slots, from_name)
+        self._able: frozenset[object] = frozenset()
+        if "name" in self._of_home or self._free:
+            self._able = shop.able(block, self._slots, from_name)
         if "name" in self._of_home:
             self._offered |= from_name
         self.delayable = self._built_in and block.intent in abilities.DELAYABLE
@@ -195,6 +198,9 @@ class Command:
             start |= self._shop.walker.walk(self._expression, scope, end)
         if self._block.origin is Origin.ANSWER:
             return start - end
+        if self._built_in:
+            # "Our lights on" sounds like the question "are lights on".
+            start = self._graph.only(start, lambda label: label[0] != "our")
         return self._with_own_words(start, end)
 
     def _find(self, reference: ListReference) -> SlotList | None:
@@ -219,9 +225,8 @@ class Command:
         """Whether this is one of Home Assistant's templates that do harm when spoken."""
         words = {word for text in self._contents.texts for word in text.split()}
         if words <= _ARTICLES:
-            return (
-                True  # a bare name turns it on, and is all that is left of a half-heard "fan off"
-            )
+            # A bare name turns a thing on, and is what is left of a half-heard "fan off".
+            return True
         if "conversation_command" in self._free:
             return True  # see Workshop.delay
         first = getattr(self._expression, "items", [None])[0]
@@ -294,14 +299,10 @@ class Command:
         if isinstance(listed, WildcardSlotList):
             return graph.arc(Call(0, WILDCARD), after)
         if listed is not None:
-            entries = shop.values(
-                listed, self._block, self._rules, self._fixed(reference.slot_name)
-            )
+            default = self._fixed(reference.slot_name)  # in the ending; a value said replaces it
+            entries = shop.values(listed, self._block, self._rules, default)
             if self._built_in and isinstance(listed, RangeSlotList):
-                # "Fan one" would set a speed, and be a rival of "fan on". It takes "fan to one".
-                last = graph.call(slot, entries, after & end)
-                shop.walker.loose |= last
-                return last | graph.call(slot, entries, after - end)
+                return self._call_numbers(slot, entries, after, end)
             return graph.call(slot, entries, after)
         if reference.list_name == "name":
             return self._call_names(slot, shop.entities(self._able, which), after)
@@ -310,6 +311,17 @@ class Command:
         places = shop.names.areas if reference.list_name == "area" else shop.names.floors
         slot = 0 if which == "unique" else slot
         return self._call_names(slot, shop.names.list_of(places.values()), after)
+
+    def _call_numbers(self, slot: int, entries: int, after: State, end: State) -> State:
+        """A number needs a word beside it to mark it as one.
+
+        Or "fan one" would be a rival of "fan on", and "volume four TV" of "volume for TV".
+        """
+        graph = self._graph
+        last = graph.call(slot, entries, after & end)
+        self._shop.walker.loose |= last
+        words = graph.only(after - end, lambda w: isinstance(w, Word) and w[0] not in _ARTICLES)
+        return last | graph.call(slot, entries, words)
 
     def _call_names(self, slot: int, names: NameList, after: State) -> State:
         """Beside "Lamp 2", "lamp two off" is that lamp, and "lamp to fifty" is the other."""

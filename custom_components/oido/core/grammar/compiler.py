@@ -65,11 +65,11 @@ def compile_grammar(
 
     home = shop.home
     counts = Counts(len(home.entities), len(home.areas), len(home.floors), len(starts))
-    with blaming("no grammar", ", ".join(sentences) or None):
+    files = ", ".join(sentences) or None
+    with blaming("no grammar", files):
         if not starts:
-            raise GrammarError(
-                str(shop.warnings[-1]) if shop.warnings else "there are no sentences"
-            )
+            reasons = [w.message.removeprefix(f"{files}: ") for w in shop.warnings[-1:]]
+            raise GrammarError("; ".join(["there are no sentences to listen for", *reasons]))
         commands = NOWHERE.union(*starts, shop.delay(NOWHERE.union(*delayable)))
         start = manners.lead_in(shop.graph, commands, shop.sources.skip_words)
         names = shop.names.everything()

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from .result import GrammarError
+from .result import GrammarError, quoted
 
 MAX_BYTES = 4 << 20
 _SWITCHES = ("wildcard", "digits", "words", "slot", "ignore_whitespace")
@@ -25,16 +25,29 @@ class _Loader(yaml.SafeLoader):
         return mapping
 
 
+class _StrictLoader(_Loader):
+    """Refuses a repeated key. After a forgotten dash, one item would replace the one before it."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if (text := str(key.value)) in seen:
+                problem = f"the key {quoted(text)} is repeated"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+            seen.add(text)
+        return super().construct_mapping(node, deep)
+
+
 _Loader.add_implicit_resolver("tag:yaml.org,2002:merge", re.compile("<<$"), ["<"])
 _Loader.add_implicit_resolver("tag:yaml.org,2002:null", re.compile("(~|null|)$"), ["~", "n", ""])
 
 
-def read_yaml(path: Path) -> Any:
+def read_yaml(path: Path, strict: bool = True) -> Any:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
         if len(data) <= MAX_BYTES:
-            return yaml.load(data, _Loader)
+            return yaml.load(data, _StrictLoader if strict else _Loader)
         cause = f"larger than the {MAX_BYTES >> 20} MB that a YAML file may be"
     except OSError as error:
         cause = error.strerror or str(error)
@@ -52,7 +65,7 @@ def read_yaml(path: Path) -> Any:
 
 def read_sentences(path: Path) -> dict[str, Any]:
     """A file of custom sentences, for `compile_grammar`, which checks the rest."""
-    document = read_yaml(path)
+    document = read_yaml(path, strict=False)  # as Home Assistant reads it
     if not isinstance(document, dict):
         raise GrammarError("not a file of sentences: it has no `intents:`", str(path))
     return document

@@ -65,10 +65,15 @@ State = frozenset[int]
 NOWHERE: State = frozenset()
 
 
+def cased(word: str) -> str:
+    """One spelling for a word wherever it is, since the search knows equal words by that."""
+    return word.capitalize() if word.partition("'")[0] == "i" else word
+
+
 def words_of(form: Form, written: str | None = None) -> tuple[Word, ...]:
     """Words that are written as they are said, or else together as `written`."""
     if written is None:
-        return tuple(Word(word, word.rstrip(".")) for word in form)
+        return tuple(Word(word, cased(word.rstrip("."))) for word in form)
     return tuple(Word(word, "" if index else written) for index, word in enumerate(form))
 
 

@@ -3,7 +3,19 @@
 import re
 from collections.abc import Iterable
 
-from .graph import GUARDED, VETO, Ending, Entry, Graph, Label, State, Word, meaning_of, words_of
+from .graph import (
+    GUARDED,
+    VETO,
+    Call,
+    Ending,
+    Entry,
+    Graph,
+    Label,
+    State,
+    Word,
+    meaning_of,
+    words_of,
+)
 from .spelling import Form, Speller
 
 _WAKE_WORDS = (
@@ -17,6 +29,9 @@ _DENIALS = (
     "did i", "have you", "should i", "i can't", "i didn't",
 )  # fmt: skip
 """Decoys. They let the search hear "did you unlock" for what it is, and not as "could you"."""
+_QUESTIONS = ("is", "are", "was", "were")
+_SUBJECTS = {"the", "my", "all", "light", "lights", "lamp", "lamps", "fan", "fans"}
+"""With a name, these start the commands that a question ends in: "are the fans on"."""
 
 _LEAD_IN_COST = 16
 _RISKY = re.compile("unlock|open|disarm", re.IGNORECASE)
@@ -62,6 +77,9 @@ def lead_in(graph: Graph, commands: State, skip_words: Iterable[str] = ()) -> St
     polite.update(f"please {text}" for text in requests)
     openers = harmless(sorted(polite)) + [decoy(tuple(text.split())) for text in _DENIALS]
     start = commands | graph.call(1, graph.list_of(openers), commands)
+
+    verbless = graph.only(commands, lambda label: isinstance(label, Call) or label[0] in _SUBJECTS)
+    start |= graph.call(1, graph.list_of(decoy((word,)) for word in _QUESTIONS), verbless)
 
     # "Um, lock" sounds like "unlock", and so does what is left when its start is cut off.
     reversible = graph.only(commands, has_opposite)

@@ -9,7 +9,7 @@ from itertools import combinations
 from ..lexicon import Sound, is_guess
 from . import manners
 from .graph import Ending, Entry, Graph, meaning_of, slot_of, words_of
-from .home import Entity, Home
+from .home import Area, Entity, Floor, Home
 from .result import GrammarError, GrammarWarning, Problem, quoted
 from .spelling import Form, Speller, sound_of
 
@@ -38,6 +38,10 @@ def _key(name: str) -> str:
     return " ".join(name.casefold().split())
 
 
+def _is_generic(name: str) -> bool:
+    return _key(name).removesuffix("s") in _KINDS
+
+
 @dataclass(eq=False)
 class Name:
     """One spelling. Home Assistant can't tell apart the entities that share it."""
@@ -55,6 +59,11 @@ class Name:
         self.sounds = [sound_of(form) for form in self.forms]
 
     @property
+    def needs_area(self) -> bool:
+        """Whether an area said with it can change the target, as it does for "lamp"."""
+        return len(self.entities) > 1 or _is_generic(self.text)
+
+    @property
     def cost(self) -> int:
         return self.alone.cost if self.alone else max(0, NAME_COST + 1 - len(self.forms[0]))
 
@@ -67,12 +76,16 @@ class NameList:
 
 
 class Names:
-    """`as_matched` gives a name as it must be written for Home Assistant to find it."""
+    """`as_matched` gives a name as it must be written for Home Assistant to find it.
+
+    Names are taken in sorted order, so that the same home always compiles to the same bytes.
+    """
 
     def __init__(
         self, home: Home, graph: Graph, speller: Speller, as_matched: Callable[[str], str]
     ) -> None:
-        count = sum(len(thing.names) for thing in (*home.entities, *home.areas, *home.floors))
+        things: list[Entity | Area | Floor] = [*home.entities, *home.areas, *home.floors]
+        count = sum(len(thing.names) for thing in things)
         if count > MAX_NAMES:
             raise GrammarError(
                 f"the home has {count:,} names and aliases, and the limit is {MAX_NAMES:,}; "
@@ -86,9 +99,10 @@ class Names:
         self.areas = self._places([area.names for area in home.areas])
         self.floors = self._places([floor.names for floor in home.floors])
         self.entities: dict[str, Name] = {}
-        self.placed: list[Name] = []
-        """An area and the name of an entity in it, as one entry."""
-        self._add_entities(home.entities)
+        self._add_entities(
+            sorted(home.entities, key=lambda e: (sorted(e.names), e.domain, e.area or ""))
+        )
+        self.placed = self._place_entities()
         self._spelled = [*self.entities.values(), *self.areas.values(), *self.floors.values()]
         sounds = {sound for name in self._spelled for sound in name.sounds}
         self.seconds = {(*sound, *_TWO) for sound in sounds} & sounds
@@ -152,8 +166,8 @@ class Names:
 
     def _places(self, places: Sequence[tuple[str, ...]]) -> dict[str, Name]:
         names: dict[str, Name] = {}
-        for texts in places:
-            for text in texts:
+        for texts in sorted(places, key=lambda texts: texts[:1]):
+            for text in sorted(texts):
                 if _key(text) not in names and (name := self._spell(text)):
                     name.meaning = meaning_of(_key(texts[0]))
                     names[_key(text)] = name
@@ -162,31 +176,40 @@ class Names:
     def _add_entities(self, entities: Sequence[Entity]) -> None:
         meanings = dict(zip(map(id, entities), self._meanings(entities), strict=True))
         for entity in entities:
-            for key, text in {_key(text): text for text in entity.names}.items():
+            for key, text in {_key(text): text for text in sorted(entity.names)}.items():
                 if name := self.entities.get(key) or self._spell(text):
                     self.entities[key] = name
                     name.entities.append(entity)
                     if entity.domain in _RUN_BY_NAME:
                         name.flags = manners.guard_of(text)
 
-        names_of: dict[int, list[Name]] = defaultdict(list)
-        for area in self.areas.values():
-            names_of[area.meaning].append(area)
         for key, name in self.entities.items():
-            areas = [self.meaning("area", entity.area or "") for entity in name.entities]
-            first = meanings[id(name.entities[0])]
-            shared = len(name.entities) > 1
-            name.meaning = meaning_of("name", key) if shared else first
-            if len({(a, e.domain) for a, e in zip(areas, name.entities, strict=True)}) < len(areas):
+            name.meaning = meanings[id(name.entities[0])]
+            if len(name.entities) > 1:
+                name.meaning = meaning_of("name", key)
+            if len({(self._area(e), e.domain) for e in name.entities}) < len(name.entities):
                 message = "several entities are called {}; give each an alias, or its own area"
                 self._warn(Problem.SOUND_ALIKE, (name.text,), message)
-            for entity, area_meaning in zip(name.entities, areas, strict=True):
-                meaning = name.meaning + slot_of("area") * (area_meaning or 0) if shared else first
-                for area in names_of.get(area_meaning or 0, ()):
-                    if name.sounds[0][: len(area.sounds[0])] != area.sounds[0]:
-                        forms = [(*a, *n) for a in area.forms[:2] for n in name.forms]
-                        text = f"{area.text} {name.text}"
-                        self.placed.append(Name(text, forms, meaning, name.flags, [entity], name))
+
+    def _place_entities(self) -> list[Name]:
+        """Each name after each name of its area, unless it starts with that already."""
+        names_of: dict[int | None, list[Name]] = defaultdict(list)
+        for area in self.areas.values():
+            names_of[area.meaning].append(area)
+        return [
+            Name(
+                f"{area.text} {name.text}",
+                [(*first, *second) for first in area.forms[:2] for second in name.forms],
+                name.meaning + slot_of("area") * area.meaning * name.needs_area,
+                name.flags,
+                [entity],
+                name,
+            )
+            for name in self.entities.values()
+            for entity in name.entities
+            for area in names_of[self.meaning("area", entity.area or "")]
+            if name.sounds[0][: len(area.sounds[0])] != area.sounds[0]
+        ]
 
     def _meanings(self, entities: Sequence[Entity]) -> list[int]:
         """An entity that is all there is of its kind means the same as the plural does.
@@ -198,8 +221,7 @@ class Names:
         in_area, in_home = Counter(found), Counter(kind for kind, _ in found)
         meanings = []
         for index, (entity, (kind, area)) in enumerate(zip(entities, found, strict=True)):
-            keys = [_key(text) for text in entity.names]
-            if kind and in_home[kind] == 1 and any(k.removesuffix("s") in _KINDS for k in keys):
+            if kind and in_home[kind] == 1 and any(map(_is_generic, entity.names)):
                 meanings.append(kind + HERE)
             elif kind and area and in_area[kind, area] == 1:
                 meanings.append(kind + slot_of("area") * area)

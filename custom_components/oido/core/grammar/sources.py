@@ -22,12 +22,12 @@ _EXTRAS: dict[str, list[dict[str, Any]]] = {
         {
             "sentences": [
                 "(set|change|turn|make) [the] {area} (light|lights) [to] {color}",
-                "(set|change|turn|dim) [the] {area} (light|lights) to {brightness} percent",
+                "(set|change|turn|dim=set) [the] {area} (light|lights) to {brightness} percent",
             ],
             "slots": _LIGHT,
         },
         {
-            "sentences": ["(set|change|turn|dim) [the] lights to {brightness} percent"],
+            "sentences": ["(set|change|turn|dim=set) [the] lights to {brightness} percent"],
             "slots": _LIGHT,
             "requires_context": _HERE,
         },
@@ -41,6 +41,13 @@ _EXTRAS: dict[str, list[dict[str, Any]]] = {
             "sentences": ["<turn> on all= [the] lights", "<turn> all= [the] lights on"],
             "slots": _LIGHT,
             "requires_context": _HERE,
+        }
+    ],
+    "HassGetState": [
+        {
+            "sentences": ["are the=any {area} lights {on_off_states:state}"],
+            "slots": _LIGHT,
+            "response": "any",
         }
     ],
     "HassStartTimer": [
@@ -124,7 +131,7 @@ _BLOCK = {
 }  # fmt: skip
 _FILE = {"language": str, "intents": {str: {"data": [_BLOCK]}}, "skip_words": [str], **_SECTION}
 _REQUIRED = ("data", "sentences")
-_SHAPE_NAMES = {dict: "a mapping of `key: value`", list: "a list", str: "text"}
+_SHAPE_NAMES: dict[type, str] = {dict: "a mapping of `key: value`", list: "a list", str: "text"}
 
 
 def _check(value: object, shape: Any, place: str, source: str) -> None:

@@ -42,6 +42,16 @@ _LONG_FORMS = (
     (re.compile(r"\btemp\b", re.IGNORECASE), ("temperature",)),
     (re.compile(r"\bco2\b", re.IGNORECASE), ("carbon dioxide",)),
 )
+_UMLAUTED = re.compile(r"[a-zß]*[äöü][a-zäöüß]*", re.IGNORECASE)
+_GERMAN = (("ü", "oo"), ("ö", "er"), ("ä", "e"), ("s?ch", "sh"), ("w", "v"), ("e$", "a"))
+
+
+def _respell(found: re.Match[str]) -> str:
+    """A word with an umlaut, as English would spell its sound."""
+    word = found[0].lower()
+    for letters, english in _GERMAN:
+        word = re.sub(letters, english, word)
+    return word
 
 
 def _fold(text: str) -> str:
@@ -70,7 +80,9 @@ def _word(written: str) -> list[str]:
         return [letters]
     if len(word) == 3 or (written.isupper() and len(word) <= 5):
         return [letters, word] if written.isupper() else [word, letters]
-    return [word]
+    halves = [(word[:cut], word[cut:]) for cut in range(3, len(word) - 2)]
+    compounds = [f"{head} {tail}" for head, tail in halves if look_up(head) and look_up(tail)]
+    return [word, *compounds[:2]]
 
 
 def _combine(choices: list[list[str]]) -> list[Form]:
@@ -123,13 +135,12 @@ class Speller:
 
         Mere punctuation has one form, with no words. Another script than Latin has none.
         """
-        text = self._is_given.sub(
-            lambda found: self._given.get(found[0].casefold(), found[0]),
-            " ".join(_fold(text).split()),
-        )
+        folded = " ".join(_fold(text).split())
+        german = _UMLAUTED.sub(_respell, unicodedata.normalize("NFC", text))
+        text = self._is_given.sub(lambda found: self._given.get(found[0].casefold(), ""), folded)
         if any(c.isalnum() and not c.isascii() for c in text):
             return []
-        texts = [text]
+        texts = [text, _fold(german)] if text == folded != _fold(german) else [text]
         for short, long_forms in _LONG_FORMS:
             if short.search(text):
                 texts += [short.sub(long_form, text) for long_form in long_forms]

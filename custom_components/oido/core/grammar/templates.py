@@ -16,7 +16,7 @@ from hassil.expression import (
 from hassil.parse_expression import parse_sentence
 from hassil.parser import ParseError
 
-from .graph import NOWHERE, Graph, State, Word, words_of
+from .graph import NOWHERE, Graph, State, Word, cased, words_of
 from .result import GrammarError, quoted
 from .spelling import MAX_CHARACTERS, Speller
 
@@ -151,6 +151,7 @@ class Walker:
 
     def _ways_to_say(self, token: str, rewrites: bool) -> list[tuple[Word, ...]]:
         if (token, rewrites) not in self._ways:
+            ways: list[tuple[Word, ...]]
             written = token.strip('.,!?;:"').lower()
             if rewrites and "=" in token:
                 spoken, written = token.split("=")
@@ -160,9 +161,7 @@ class Walker:
             elif len(token) > MAX_CHARACTERS or not token.isprintable():
                 ways = []
             else:
-                if written.partition("'")[0] == "i":
-                    written = written.capitalize()
-                ways = [words_of(form, written) for form in self._speller.forms(token)]
+                ways = [words_of(form, cased(written)) for form in self._speller.forms(token)]
             self._ways[token, rewrites] = ways
         return self._ways[token, rewrites]
 
