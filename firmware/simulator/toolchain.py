@@ -19,6 +19,7 @@ SUITE = "trixie"
 KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
 TARGET = "xtensa-lx106-elf"
 PROGRAMS = ("gcc", "as", "ld", "objdump", "objcopy", "nm", "size", "ar")
+EMULATORS = ("qemu-xtensa", "qemu-aarch64")  # the second is for testing the NEON kernel
 PACKAGES = (
     *("gcc-xtensa-lx106", "binutils-xtensa-lx106", f"picolibc-{TARGET}", "qemu-user"),
     *("libc6", "libgcc-s1", "libstdc++6", "libgmp10", "libisl23", "libmpc3", "libmpfr6"),
@@ -103,7 +104,8 @@ def _write_commands(folder: Path) -> None:
     for name in PROGRAMS:
         command = join([str(usr / "bin" / f"{TARGET}-{name}"), *extra.get(name, [])])
         _write_script(folder / "bin" / f"s3-{name}", f"{core} exec {command}")
-    (usr / "bin" / "qemu-xtensa").rename(folder / "bin" / "qemu-xtensa")
+    for name in EMULATORS:
+        (usr / "bin" / name).rename(folder / "bin" / name)
 
 
 def _install(folder: Path) -> None:
@@ -124,7 +126,7 @@ def _install(folder: Path) -> None:
 
 def version() -> str:
     """Changes when the toolchain must be made again. Its scripts hold the folder's path."""
-    return digest([str(FOLDER), SUITE, *PACKAGES, CORE, macros()])
+    return digest([str(FOLDER), SUITE, *PACKAGES, *EMULATORS, CORE, macros()])
 
 
 def is_installed() -> bool:
@@ -132,7 +134,7 @@ def is_installed() -> bool:
 
 
 def install() -> Path:
-    """The folder of s3-gcc, its relatives and qemu-xtensa, which is set up first if need be."""
+    """The folder of s3-gcc, its relatives and the emulators, which is set up first if need be."""
     return build_once(FOLDER, version(), _install) / "bin"
 
 
