@@ -7,6 +7,8 @@
 
 // Steady noise wanders by about 3 dB in the lowest range, where the bands are narrow.
 #define STIR (5 * DECIBEL)
+// Further below the peak than this is an echo or a breath.
+#define SPEECH_RANGE (20 * DECIBEL)
 // Floors rise and peaks fall by this much a frame, to follow a room that changes.
 #define DRIFT (DECIBEL / 5)
 
@@ -29,7 +31,7 @@ void oido_track_activity(oido_activity *activity, const int8_t features[OIDO_FRA
     *peak = activity->frames < 2 ? level : OIDO_MAX(*peak - DRIFT, level);
     int32_t spread = *peak - *floor;
     activity->stirred |= spread > STIR;
-    loud |= level - *floor > OIDO_MAX(STIR, spread / 2);
+    loud |= level - *floor > OIDO_MAX(STIR, spread / 2) && *peak - level < SPEECH_RANGE;
   }
   activity->quiet_frames = loud ? 0 : activity->quiet_frames + 1;
   activity->frames++;

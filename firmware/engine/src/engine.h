@@ -21,6 +21,7 @@ typedef struct {
   uint32_t front_end_cycles;
   uint32_t network_cycles;
   uint32_t search_cycles;
+  bool hushed[OIDO_MAX_CHUNK_FRAMES];  // for each frame of the chunk: the level has dropped
   oido_result result;
   int16_t samples[OIDO_WINDOW];
 } oido_turn;

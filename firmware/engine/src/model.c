@@ -1,6 +1,5 @@
 #include "model.h"
 
-#define MAX_CHUNK_FRAMES 32u
 #define MAX_SLICES 64u
 #define MAX_TAPS 63u
 #define MAX_LEFT_FRAMES 512u
@@ -123,7 +122,8 @@ static bool read_part(const oido_record *record, oido_contents *contents) {
       contents->chunk_frames = values[2];
       contents->texts = oido_read_texts(&reader, values[0]);
       oido_require(&reader, values[1] > 1 && values[1] <= OIDO_MAX_UNITS &&
-                                values[2] > OIDO_PRE_ROLL_FRAMES && values[2] <= MAX_CHUNK_FRAMES);
+                                values[2] > OIDO_PRE_ROLL_FRAMES &&
+                                values[2] <= OIDO_MAX_CHUNK_FRAMES);
       break;
     case OIDO_RECORD_FRONT_END:
       oido_read_front_end(&reader, values[0], &contents->front_end);

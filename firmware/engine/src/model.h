@@ -8,6 +8,7 @@
 #include "vocabulary.h"
 
 #define OIDO_MAX_MODULES 128u
+#define OIDO_MAX_CHUNK_FRAMES 32u
 
 typedef enum {
   OIDO_RECORD_INFO = 1,

@@ -7,6 +7,11 @@
 #define SHORT_WAIT 7u
 #define LONG_WAIT 21u
 
+// The network can be silent through a mumbled word, so the short wait also needs the level to have
+// been down for a while. Where it never drops, as in front of a television, wait this long instead.
+#define HUSH 3u
+#define NOISY_WAIT 14u
+
 #define PATIENCE 200u  // for the first word
 #define LONGEST_SPEECH 500u
 
@@ -69,12 +74,12 @@ static bool is_false_start(oido_engine *engine) {
            !oido_leader(&engine->search)->history));
 }
 
-static void consider_ending_live(oido_engine *engine, uint32_t quiet) {
+static void consider_ending_live(oido_engine *engine, uint32_t quiet, bool hushed) {
   oido_turn *turn = &engine->turn;
   if (!turn->after_sound) return;
   if (turn->position - turn->first_sound >= LONGEST_SPEECH + LONG_WAIT) {
     end_turn(engine, true);
-  } else if (quiet >= SHORT_WAIT && decide(engine)->settled) {
+  } else if (quiet >= (hushed ? SHORT_WAIT : NOISY_WAIT) && decide(engine)->settled) {
     end_turn(engine, false);
   } else if (quiet >= LONG_WAIT && is_false_start(engine)) {
     restart_search(engine, engine->search.graph);
@@ -83,7 +88,7 @@ static void consider_ending_live(oido_engine *engine, uint32_t quiet) {
   }
 }
 
-static void search_frame(oido_engine *engine, const float *logits) {
+static void search_frame(oido_engine *engine, const float *logits, bool hushed) {
   oido_turn *turn = &engine->turn;
   uint32_t units = engine->contents.units;
   for (uint32_t unit = 0; unit < units; unit++) {
@@ -96,7 +101,7 @@ static void search_frame(oido_engine *engine, const float *logits) {
   }
   uint32_t quiet = ++turn->position - turn->after_sound;
   if (turn->mode == OIDO_LIVE) {
-    consider_ending_live(engine, quiet);
+    consider_ending_live(engine, quiet, hushed);
   } else if (turn->position >= RECORDING_HARD_LIMIT) {
     end_turn(engine, true);
   }
@@ -110,7 +115,8 @@ static void plan_next_chunk(oido_engine *engine) {
   if (decision->reason != OIDO_NO_SPEECH) turn->phase = OIDO_SPEECH;
   turn->chunk_limit = engine->contents.chunk_frames;
   if (turn->mode == OIDO_LIVE && turn->after_sound) {
-    uint32_t wait = (decision->settled ? SHORT_WAIT : LONG_WAIT) - quiet;
+    uint32_t wait = quiet < SHORT_WAIT ? SHORT_WAIT : NOISY_WAIT;
+    wait = (decision->settled ? wait : LONG_WAIT) - quiet;
     turn->chunk_limit = OIDO_MIN(turn->chunk_limit, OIDO_MAX(wait, SHORTEST_CHUNK));
   } else if (turn->mode == OIDO_RECORDING && turn->position >= RECORDING_SOFT_LIMIT &&
              quiet >= SHORT_WAIT) {
@@ -129,7 +135,7 @@ static void run_chunk(oido_engine *engine) {
   turn->result.encoded_samples += frames * OIDO_FRAME_SAMPLES;
   uint32_t encoded = oido_port_cycles();
   for (uint32_t frame = 0; frame < frames && turn->phase != OIDO_DONE; frame++) {
-    search_frame(engine, encoder->space.x + frame * shape.width);
+    search_frame(engine, encoder->space.x + frame * shape.width, turn->hushed[frame]);
   }
   if (turn->phase != OIDO_DONE) plan_next_chunk(engine);
   turn->network_cycles += encoded - began;
@@ -141,6 +147,7 @@ static void take_frame(oido_engine *engine) {
   int8_t *chunk = engine->features + OIDO_HISTORY_FEATURES;
   uint32_t frames = turn->hops / OIDO_HOPS_PER_FRAME;
   oido_track_activity(&turn->activity, chunk + (frames - 1) * OIDO_FRAME_FEATURES);
+  turn->hushed[frames - 1] = turn->activity.quiet_frames >= HUSH;
   // Speech that has just paused may be a whole command: don't make it wait for a full chunk.
   bool paused = turn->mode == OIDO_LIVE && turn->activity.quiet_frames == SHORT_WAIT - 1 &&
                 frames > turn->activity.quiet_frames;
