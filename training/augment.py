@@ -7,15 +7,11 @@ from pyspeex_noise import AudioProcessor
 from scipy.fft import irfft, next_fast_len, rfft
 from scipy.signal import fftconvolve
 
+from oido.evaluation.conditions import peak_level
+
 from .features import HOP, RATE, Floats
 
 Random = np.random.Generator
-
-
-def peak_level(samples: Floats) -> float:
-    """The RMS of the loudest 2,048 samples: the level on which noise ratios are stated."""
-    frames = np.pad(samples, (0, -len(samples) % 2048)).reshape(-1, 2048)
-    return float(np.sqrt((frames**2).mean(1).max())) + 1e-9
 
 
 def _filtered(samples: Floats, hertz: Sequence[float], decibels: Sequence[float]) -> Floats:

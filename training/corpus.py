@@ -1,6 +1,5 @@
 """Manifests of local recordings, and the batches drawn from them."""
 
-import csv
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,9 +8,12 @@ import numpy as np
 import soundfile
 import soxr
 
+from oido.evaluation.manifest import read_rows
+from oido.evaluation.scoring import words_of
+
 from .augment import Augmenter, Random
 from .features import HOP, RATE, Floats, log_mel
-from .phonemes import sounds, words_of
+from .phonemes import sounds
 
 FRAME_SAMPLES = 4 * HOP
 LONGEST_S = 25
@@ -25,11 +27,6 @@ class Clip:
     path: Path
     seconds: float
     units: list[int]
-
-
-def read_rows(manifest: Path) -> list[dict[str, str]]:
-    with manifest.open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
 
 
 def read_clips(manifest: Path) -> list[Clip]:

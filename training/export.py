@@ -1,15 +1,16 @@
 """Writes a checkpoint as a `.oido` model, with its vocabulary and thresholds."""
 
 import argparse
+from collections.abc import Sequence
 from pathlib import Path
 
 import torch
 
+from oido.evaluation.manifest import read_rows
 from oido.model import Model
 from oido.records import Record, RecordKind, pack, record
 
 from . import tables
-from .corpus import read_rows
 from .language import language_model
 from .network import Network
 from .phonemes import UNITS
@@ -40,7 +41,7 @@ def _sentences(manifests: list[Path]) -> list[str]:
     return sorted({row["text"] for manifest in manifests for row in read_rows(manifest)})
 
 
-def main() -> None:
+def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("checkpoint", type=Path)
     parser.add_argument("output", type=Path)
@@ -49,7 +50,7 @@ def main() -> None:
         "--prose", type=Path, nargs="*", default=[], help="manifests, for their text"
     )
     parser.add_argument("--commands", type=Path, nargs="*", default=[], help="likewise")
-    args = parser.parse_args()
+    args = parser.parse_args(arguments)
     network = Network(len(UNITS))
     network.load_state_dict(torch.load(args.checkpoint, "cpu")["network"])
     texts = [(_sentences(args.prose), 0.35), (_sentences(args.commands), 0.03)]

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array
 
 from oido.core.lexicon import household_words, look_up
+from oido.evaluation.scoring import words_of
 
 from .general_english import Bigrams, general_english
-from .phonemes import words_of
 
 START, UNKNOWN = "<s>", "<unk>"
 

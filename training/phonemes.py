@@ -16,7 +16,3 @@ def sounds(word: str) -> list[Sound]:
     if not re.fullmatch("[a-z']+", word):
         return []
     return [tuple(map(UNITS.index, sound)) for sound in pronounce(word)]
-
-
-def words_of(text: str) -> list[str]:
-    return re.findall(r"\w+(?:'\w+)*", text.lower().replace("\u2019", "'"))

@@ -13,9 +13,10 @@ from huggingface_hub import hf_hub_download
 from piper import PiperConfig, PiperVoice, SynthesisConfig
 from piper.phonemize_espeak import EspeakPhonemizer
 
+from oido.evaluation.manifest import read_rows
+
 from .augment import Random
 from .commands import commands
-from .corpus import read_rows
 from .features import RATE, Floats
 
 # Never kristin or norman, which are the voices of the tests.
@@ -75,10 +76,8 @@ def main() -> None:
     parser.add_argument("--kokoro", type=Path, help="Kokoro's voice files; without them, Piper")
     args = parser.parse_args()
     manifest = args.folder / "manifest.tsv"
-    if not manifest.exists():
-        args.folder.mkdir(parents=True, exist_ok=True)
-        manifest.write_text("file\tseconds\ttext\n")
-    lengths = [float(row["seconds"]) for row in read_rows(manifest)]
+    args.folder.mkdir(parents=True, exist_ok=True)
+    lengths = [float(row["seconds"]) for row in read_rows(manifest)] if manifest.exists() else []
     seed = 2 * len(lengths) + bool(args.kokoro)
     rng = np.random.default_rng(seed)
     speak = kokoro(rng, args.kokoro) if args.kokoro else piper(rng)
@@ -92,6 +91,8 @@ def main() -> None:
         soundfile.write(args.folder / file, samples.clip(-1, 1), RATE)
         lengths.append(len(samples) / RATE)
         with manifest.open("a") as rows:
+            if not rows.tell():
+                print("file", "seconds", "text", sep="\t", file=rows)
             print(file, f"{lengths[-1]:.2f}", text, sep="\t", file=rows)
 
 

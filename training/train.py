@@ -9,9 +9,10 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from rapidfuzz.distance import Levenshtein
 from torch import Tensor
 from torch.nn import functional
+
+from oido.evaluation.scoring import edit_distance
 
 from .augment import Augmenter, Random
 from .corpus import Batch, Clip, batches, read_clips, read_sound, read_sounds
@@ -132,7 +133,7 @@ class Run:
             chunks = [CHUNK_FRAMES] * (len(features) // (4 * CHUNK_FRAMES))
             logits = self.network(features[None, : 4 * sum(chunks)], chunks)[0]
             best = logits.argmax(1).unique_consecutive()
-            errors += Levenshtein.distance(best[best != 0].tolist(), clip.units)
+            errors += edit_distance(best[best != 0].tolist(), clip.units)
         return errors / sum(len(clip.units) for clip in clips)
 
 

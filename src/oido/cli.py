@@ -14,6 +14,7 @@ COMMANDS = {
     "serve": "be a Wyoming speech-to-text engine for Home Assistant",
     "listen": "show live text from a microphone or a device",
     "model": "describe a model, or install one on a device",
+    "eval": "score recognition on your own recordings",
     "bench": "time the engine on this computer, or on the simulated chip",
 }
 

@@ -1,0 +1,99 @@
+"""`oido eval`: commands right and wrong, or word errors, for manifests of recordings."""
+
+import argparse
+import json
+import sys
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+
+from tqdm import tqdm
+
+from ..audio import read_samples
+from ..core.errors import OidoError
+from ..core.grammar.reader import Reader
+from ..core.grammar.spelling import Speller
+from ..core.result import Result
+from ..engine import Recognizer
+from ..evaluation.conditions import NOISY, Condition
+from ..evaluation.manifest import read_rows
+from ..evaluation.scoring import CommandScorer, Row, score_words
+from ..home import read_home
+from ..transcription import transcribe_live, transcribe_whole
+from . import options
+
+# Each count, and the total of which it is a share.
+SHARES = {"right": "commands", "wrong": "commands", "acted_on": "unrelated", "word_errors": "words"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_model_options(parser)
+    parser.add_argument(
+        "--noise",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="also score under this noise, at four levels and in a room; may be repeated",
+    )
+    parser.add_argument("--misses", action="store_true", help="list them on standard error")
+    parser.add_argument("--json", action="store_true", help="print one JSON object for each row")
+    parser.add_argument("manifests", type=Path, nargs="+", metavar="MANIFEST.tsv")
+
+
+def _rows(manifest: Path, args: argparse.Namespace) -> list[dict[str, str]]:
+    rows = read_rows(manifest)
+    if "slots" not in rows[0] and "text" not in rows[0]:
+        raise OidoError(f"{manifest}: needs a `text` column, or `slots`")
+    if "slots" in rows[0] and not args.sentences:
+        raise OidoError(f"{manifest}: its `slots` need the grammar, with --sentences")
+    for row in rows:
+        try:
+            json.loads(row.get("slots", "{}")).items()
+        except (ValueError, AttributeError) as error:
+            raise OidoError(
+                f"{manifest}: the slots of {row['file']} aren't a JSON object"
+            ) from error
+    return rows
+
+
+def _line(manifest: Path, condition: Condition, counts: Counter[str], as_json: bool) -> str:
+    if as_json:
+        return json.dumps({"manifest": str(manifest), "condition": str(condition), **counts})
+    shares = [
+        f"{name.replace('_', ' ')} {counts[name] / counts[total]:.1%}"
+        f" ({counts[name]} of {counts[total]})"
+        for name, total in SHARES.items()
+        if counts[total]
+    ]
+    return f"{manifest}, {condition}: {', '.join(shares)}"
+
+
+def run(args: argparse.Namespace) -> int:
+    model, grammar = options.load(args)
+    recognizer = Recognizer(model)
+    score: Callable[[Row, Result], Counter[str]] = score_words
+    if grammar:
+        speller = Speller(read_home(args.home).pronunciations if args.home else {})
+        score = CommandScorer(Reader(grammar.data, model.units), speller, args.sentences)
+    transcribe = transcribe_live if grammar else transcribe_whole
+    noises = [read_samples(path) for path in args.noise]
+    for path, noise in zip(args.noise, noises, strict=True):
+        if not noise.any():
+            raise OidoError(f"{path}: silent, so it can't be used as noise")
+    conditions = [Condition(), *(NOISY if noises else ())]
+    for manifest, rows in [(path, _rows(path, args)) for path in args.manifests]:
+        totals: dict[Condition, Counter[str]] = {condition: Counter() for condition in conditions}
+        for index, row in enumerate(tqdm(rows, str(manifest), leave=False, disable=None)):
+            samples = read_samples(manifest.parent / row["file"])
+            for condition, total in totals.items():
+                result = transcribe(recognizer, grammar, [condition.apply(samples, noises, index)])
+                counts = score(row, result)
+                total.update(counts)
+                missed = counts["commands"] - counts["right"] + counts["acted_on"]
+                if args.misses and (missed or counts["word_errors"]):
+                    found = f"{result.kind} ({result.reason}): {result.text or result.nearest}"
+                    tqdm.write(f"{row['file']}, {condition}: {found}", sys.stderr)
+        for condition, total in totals.items():
+            print(_line(manifest, condition, total, args.json), flush=True)
+    return 0

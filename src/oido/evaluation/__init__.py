@@ -1,0 +1,1 @@
+"""Scoring recognition on recordings whose words are known."""
