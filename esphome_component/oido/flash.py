@@ -30,7 +30,10 @@ class Layout:
     @classmethod
     def of(cls, config: ConfigType) -> Self:
         model = max(config[CONF_MODEL_SPACE], model_path(config[CONF_MODEL]).stat().st_size)
-        return cls(_round_up(model), _round_up(config[CONF_GRAMMAR_SPACE]), config[CONF_OTA_SLOTS])
+        grammar = _round_up(config[CONF_GRAMMAR_SPACE], BLOCK)
+        # Two slots can't share an odd block, so the model gets it.
+        both = _round_up(model + grammar, 2 * BLOCK)
+        return cls(both - grammar, grammar, config[CONF_OTA_SLOTS])
 
     @property
     def partitions(self) -> dict[str, int]:
@@ -41,7 +44,7 @@ class Layout:
         """Of each slot."""
         rest = _FLASH - self.model - self.grammar
         if self.ota_slots:
-            return (rest - _SYSTEM_WITH_OTA) // 2 // BLOCK * BLOCK
+            return (rest - _SYSTEM_WITH_OTA) // 2
         return rest - _SYSTEM_WITHOUT_OTA
 
     def single_slot_table(self) -> str:
@@ -55,5 +58,5 @@ class Layout:
         return "".join(f"{name}, {kind}, {sub}, , {size:#x},\n" for name, kind, sub, size in rows)
 
 
-def _round_up(size: int) -> int:
-    return -(-size // BLOCK) * BLOCK
+def _round_up(size: int, step: int) -> int:
+    return -(-size // step) * step

@@ -1,17 +1,23 @@
 # A voice satellite. The board supplies a microphone `room`, a speaker `loudspeaker` that takes
 # 48 kHz, and a script `show_color` with the parameters red, green and blue (0 to 1).
 substitutions:
+  wifi_ssid: your network
+  wifi_password: your password
   speaker_channels: 1
   quietest: 0%
   loudest: 100%
 
-# Wi-Fi is set up over USB from a browser, and Home Assistant sets the key, unless your own file
-# gives them.
+# Once it is sure of PSRAM, ESPHome puts Wi-Fi's buffers there, which leaves SRAM for the engine.
+psram:
+  ignore_not_found: false
+
+# There is no fallback access point, which would let a neighbour in whenever Wi-Fi is down.
 wifi:
+  ssid: ${wifi_ssid}
+  password: ${wifi_password}
   reboot_timeout: 0s
 
-improv_serial:
-
+# Home Assistant sets the key, unless your own file does.
 # Local phrases go on working while Home Assistant is away, so its absence is no reason to restart.
 api:
   encryption:
