@@ -93,7 +93,7 @@ class OnChip:
         self.sram_bytes += fast
         self.psram_bytes += large
         copied = max(large - needed, 0)
-        self._weight_bytes = {"psram": copied, "flash": wanted.cache - copied}
+        self._weight_bytes: dict[str, int] = {"psram": copied, "flash": wanted.cache - copied}
         return int.from_bytes(chip.read(answer, 4), "little")
 
     @property
@@ -127,7 +127,7 @@ class OnChip:
         """The least time in which the bus could have brought every weight, once for each chunk."""
         prices, weights = self.chip.prices, self._weight_bytes
         lines = weights["psram"] * prices.psram_line + weights["flash"] * prices.flash_line
-        return int(self.chip.calls_of("oido_encode") * lines // LINE_BYTES)
+        return self.chip.calls_of("oido_encode") * lines // LINE_BYTES
 
 
 def _ranked(costs: dict[str, Cost]) -> dict[str, dict[str, int]]:
