@@ -70,7 +70,7 @@ async def _on_computer(args: argparse.Namespace) -> None:
 @contextmanager
 def _microphone(name: str | None) -> Iterator[asyncio.Queue[bytes]]:
     try:
-        import sounddevice  # type: ignore[import-untyped]
+        import sounddevice
     except OSError:
         raise OidoError("the microphone needs PortAudio: install libportaudio2") from None
 

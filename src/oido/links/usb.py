@@ -6,7 +6,7 @@ import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
-from serial_asyncio import create_serial_connection  # type: ignore[import-untyped]
+from serial_asyncio import create_serial_connection
 
 from oido.core.device import Exchange
 from oido.core.link import LineDecoder, LinkError, answers, pack_line
