@@ -13,7 +13,7 @@ setup(
             sources=sorted(map(str, ENGINE.glob("src/*.c"))),
             depends=sorted(map(str, ENGINE.glob("*/*.h"))),
             include_dirs=[str(ENGINE / "include")],
-            extra_compile_args=["-std=c11", "-O2", "-ffp-contract=off", "-g0"],
+            extra_compile_args=["-std=c11", "-O3", "-ffp-contract=off", "-g0"],
             py_limited_api=True,
         )
     ],

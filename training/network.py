@@ -193,8 +193,8 @@ class Network(nn.Module):
         stages.append(Project(384, 192))
         for _ in range(2):
             stages += [
-                Convolution(192, 9, 8),
-                Attention(192, LEFT_FRAMES, True, 8),
+                Convolution(192, 9, 4),
+                Attention(192, LEFT_FRAMES, True, 4),
                 FeedForward(192, 768, "silu", 4),
                 Norm(192),
             ]

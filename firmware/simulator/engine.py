@@ -20,7 +20,7 @@ ENGINE = PACKAGE.parent / "engine"
 INCLUDES = (ENGINE / "include", ENGINE / "src", PACKAGE / "target")
 RUNTIME = PACKAGE / "target" / "runtime.c"
 FLAGS = (
-    *("-std=gnu11", "-O2", "-ffp-contract=off", "-DOIDO_SIMULATOR", "-Wall", "-Wextra", "-Werror"),
+    *("-std=gnu11", "-O3", "-ffp-contract=off", "-DOIDO_SIMULATOR", "-Wall", "-Wextra", "-Werror"),
     *("-fno-builtin-memcpy", "-fno-builtin-memset"),  # as ESP-IDF has it, so each is a real call
 )
 # Or the compiler would turn the loop in memset into a call of memset.

@@ -61,7 +61,7 @@ def test_product_pie(chip, bits, columns, values):
 
     for count, padding, add in [(1, 0, False), (2, 16, True), (7, 48, False), (13, 0, True)]:
         stride, out_stride = columns + padding, ROWS + padding
-        multipliers = codes(rng, values, ROWS * columns // GROUP, -128)
+        multipliers = codes(rng, values, ROWS * columns // GROUP, -128).clip(-15, 15)
         block = struct.pack(
             "<5I",
             chip.put(codes(rng, values, ROWS * columns * bits // 8, -128)),

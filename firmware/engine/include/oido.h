@@ -15,7 +15,7 @@ extern "C" {
 
 #define OIDO_SAMPLE_RATE 16000
 #define OIDO_TEXT_BYTES 512
-// Every call fits in this much stack.
+// On the chip, every call fits in this much stack. A computer's kernels take 20 KB more.
 #define OIDO_STACK_BYTES 4096
 // The first bytes of a model or grammar, from which oido_stored_size() reads its length.
 #define OIDO_PREFIX_BYTES 16

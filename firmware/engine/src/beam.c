@@ -84,17 +84,29 @@ static void prune(oido_beam *beam) {
   for (uint16_t i = 0; i < kept; i++) *find(scratch, &scratch->candidates[i]) = i + 1;
 }
 
+// Keeps the cheaper of two tokens at one place. If they are the same words at different times,
+// their probabilities add: a sound that the network spreads over several frames counts in full.
+static const oido_token *merge(oido_token *held, const oido_token *other) {
+  static const uint8_t GAINS[] = {10, 8, 7, 6, 4, 4, 3, 2, 2, 1, 1, 1, 1, 1};  // ln(1 + e^-gap)
+  int32_t gap = other->cost - held->cost;
+  uint32_t step = (uint32_t)OIDO_MAX(gap, -gap) / BUCKET_COST;
+  bool same_words = held->said == other->said;
+  if (gap < 0) *held = *other;
+  if (same_words && step < sizeof GAINS) held->cost -= GAINS[step];
+  return held;
+}
+
 void oido_beam_offer(oido_beam *beam, const oido_token *token) {
   uint32_t lane = token->lane;
   if (!oido_beam_admits(beam, lane, token->cost)) return;
   if (beam->candidate_count == OIDO_BEAM_CANDIDATES) prune(beam);
   uint16_t *entry = find(beam->scratch, token);
-  if (!*entry) {
+  if (*entry) {
+    token = merge(&beam->scratch->candidates[*entry - 1], token);
+  } else {
     *entry = (uint16_t)++beam->candidate_count;
-  } else if (beam->scratch->candidates[*entry - 1].cost <= token->cost) {
-    return;
+    beam->scratch->candidates[*entry - 1] = *token;
   }
-  beam->scratch->candidates[*entry - 1] = *token;
   if (token->cost >= beam->best[lane]) return;
   beam->best[lane] = token->cost;
   beam->limits[lane] = OIDO_MIN(beam->limits[lane], token->cost + beam->widths[lane]);

@@ -65,7 +65,7 @@ static oido_span weights_of(const oido_encoder *encoder, uint32_t index) {
 oido_shape oido_encode(oido_encoder *encoder, const int8_t *features, uint32_t position,
                        uint32_t frames, uint32_t stages) {
   oido_workspace *space = &encoder->space;
-  space->preloader.following = weights_of(encoder, 0);
+  oido_preloader_advance(&space->preloader, weights_of(encoder, 0));
   for (uint32_t i = 0; i < stages; i++) {
     const oido_stage *stage = &encoder->stages[i];
     uint32_t rate = stage->module.in.frames / encoder->chunk_frames;

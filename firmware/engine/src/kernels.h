@@ -10,8 +10,8 @@
 #define OIDO_MAX_COLUMNS 1024u
 
 // A group of 32 four-bit weights is 16 bytes: the first 16 in the low nibbles and the rest in the
-// high ones, in two's complement. A weight is the low byte of its code times the group's
-// multiplier. kernels_pie.S reads both structures by offset.
+// high ones, in two's complement. A weight is its code times the group's multiplier, which is
+// within -15..15. kernels_pie.S reads both structures by offset.
 typedef struct {
   const int8_t *codes;        // [row][column], or [row][group][16]
   const int8_t *multipliers;  // [row][group], or NULL for eight-bit weights

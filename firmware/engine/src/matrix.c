@@ -4,10 +4,11 @@
 
 #define MAX_ROWS 8192u
 
-// A block is only computed on once the request after its own has begun, so the lead must hold two
-// requests. Both are far below the 64 KB cache, which the attention state shares.
-#define LEAD_BYTES 16384
-#define REQUEST_BYTES 4096
+// How far the preloader runs ahead of a product; and after one, when the bus would otherwise idle
+// through the float work. Both leave room in the 64 KB cache for attention's state.
+#define LEAD_BYTES 12288
+#define PAUSE_LEAD_BYTES 26624
+#define REQUEST_BYTES 3072
 
 static uint32_t multiplier_bytes(const oido_matrix *matrix) {
   return matrix->bits == 4 ? OIDO_BLOCK_ROWS * matrix->columns / OIDO_GROUP : 0;
@@ -42,23 +43,19 @@ oido_matrix oido_matrix_at(const oido_matrix *first, uint32_t index) {
 void oido_preloader_advance(oido_preloader *preloader, oido_span following) {
   preloader->wanted = preloader->following;
   preloader->following = following;
+  preloader->following_start = following.start;
 }
 
-static void request(oido_span *span, ptrdiff_t bytes) {
-  bytes = OIDO_MIN(OIDO_MAX(bytes, REQUEST_BYTES), span->end - span->start);
+// Asks for what lies within `lead` bytes after `at`, once there is enough of it.
+static void stay_ahead(oido_preloader *preloader, const uint8_t *at, ptrdiff_t lead) {
+  oido_span *wanted = &preloader->wanted, *following = &preloader->following;
+  if (wanted->start < at) wanted->start = at;
+  ptrdiff_t bytes = lead - (wanted->start - at) - (following->start - preloader->following_start);
+  oido_span *span = wanted->start < wanted->end ? wanted : following;
+  if (bytes < REQUEST_BYTES || span->start == span->end) return;
+  bytes = OIDO_MIN(bytes, span->end - span->start);
   oido_port_preload(span->start, (size_t)bytes);
   span->start += bytes;
-}
-
-static void stay_ahead(oido_preloader *preloader, const uint8_t *block, uint32_t bytes) {
-  oido_span *wanted = &preloader->wanted;
-  if (wanted->start < block) wanted->start = block;
-  if (wanted->start - block >= LEAD_BYTES) return;
-  if (wanted->start < wanted->end) {
-    request(wanted, LEAD_BYTES - (wanted->start - block));
-  } else if (preloader->following.start < preloader->following.end) {
-    request(&preloader->following, (ptrdiff_t)bytes);
-  }
 }
 
 void oido_matrix_product(const oido_matrix *matrix, const oido_frames *frames, float *out,
@@ -66,7 +63,7 @@ void oido_matrix_product(const oido_matrix *matrix, const oido_frames *frames, f
   uint32_t bytes = block_bytes(matrix);
   const uint8_t *data = matrix->blocks;
   for (uint32_t row = 0; row < matrix->rows; row += OIDO_BLOCK_ROWS, data += bytes) {
-    if (preloader) stay_ahead(preloader, data, bytes);
+    if (preloader) stay_ahead(preloader, data, LEAD_BYTES);
     const float *scales = (const float *)data;
     const int8_t *multipliers = (const int8_t *)(scales + 2 * OIDO_BLOCK_ROWS);
     oido_block block = {multipliers + multiplier_bytes(matrix),
@@ -74,4 +71,5 @@ void oido_matrix_product(const oido_matrix *matrix, const oido_frames *frames, f
                         matrix->columns};
     oido_product(&block, frames, out + row, out_stride, add, sums);
   }
+  if (preloader) stay_ahead(preloader, data, PAUSE_LEAD_BYTES);
 }

@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
   oido_span wanted;     // what is yet to be requested of this module
   oido_span following;  // and of the next
+  const uint8_t *following_start;
 } oido_preloader;
 
 // Reads `count` matrices of one shape, padding the rows and columns as the file does.

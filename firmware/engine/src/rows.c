@@ -14,11 +14,17 @@
 #endif
 
 void oido_curve_plain(const oido_piece *middle, float *row, uint32_t count) {
-  for (uint32_t i = 0; i < count; i++) {
-    float place = row[i] * 16;
-    place = OIDO_MIN(place, 127.0f);
-    const oido_piece *piece = middle + (int32_t)OIDO_MAX(place, -128.0f);
-    row[i] = row[i] * piece->slope + piece->intercept;
+  for (uint32_t n = count / 4; n; n--, row += 4) {
+    int32_t places[4];
+    LANES(i) {
+      // Clamped as bits, which needs no branch.
+      int32_t bits = oido_bits(row[i]), size = OIDO_MIN(bits & INT32_MAX, oido_bits(8));
+      int32_t place = (int32_t)(oido_from_bits(size | (bits & INT32_MIN)) * 16);
+      places[i] = OIDO_MIN(place, 127);
+    }
+    float y[4];
+    LANES(i) y[i] = row[i] * middle[places[i]].slope + middle[places[i]].intercept;
+    LANES(i) row[i] = y[i];
   }
 }
 
@@ -49,11 +55,9 @@ void oido_normalize(const oido_norm *norm, const float *row, float *out, uint32_
 
 // Floats of one sign are ordered like their bits.
 int32_t oido_peak_bits_plain(const float *row, uint32_t count) {
-  int32_t peaks[4] = {0};
-  for (const float *x = row; x < row + count; x += 4) {
-    LANES(i) peaks[i] = OIDO_MAX(peaks[i], oido_bits(x[i]) & INT32_MAX);
-  }
-  return OIDO_MAX(OIDO_MAX(peaks[0], peaks[1]), OIDO_MAX(peaks[2], peaks[3]));
+  int32_t peak = 0;
+  for (uint32_t i = 0; i < count; i++) peak = OIDO_MAX(peak, oido_bits(row[i]) & INT32_MAX);
+  return peak;
 }
 
 void oido_round_row_plain(const float *row, int8_t *codes, uint32_t count, float gain) {

@@ -38,7 +38,8 @@ void oido_add(const float *a, const float *b, float scale, float *out, uint32_t 
 void oido_multiply(const float *a, const float *b, float *out, uint32_t count);
 void oido_multiply_add(const float *a, const float *b, float *out, uint32_t count);
 
-// The loops that the chip has in assembly, and their plain twins.
+// The loops that the chip has in assembly, and their plain twins. The last four take counts as
+// oido_quantize() does.
 void oido_curve_plain(const oido_piece *middle, float *row, uint32_t count);
 void oido_curve_pie(const oido_piece *middle, float *row, uint32_t count);
 int32_t oido_peak_bits_plain(const float *row, uint32_t count);

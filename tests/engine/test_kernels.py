@@ -1,0 +1,38 @@
+"""This computer's fastest product kernel against the plain one."""
+
+import ctypes
+
+import numpy as np
+import pytest
+
+from oido.binding import library
+
+ROWS, FRAMES = 16, 5
+
+
+def structure(*fields):
+    kinds = [ctypes.c_uint32 if isinstance(field, int) else ctypes.c_void_p for field in fields]
+    layout = type("S", (ctypes.Structure,), {"_fields_": list(zip("abcde", kinds, strict=False))})
+    return ctypes.byref(layout(*(f.ctypes.data if hasattr(f, "ctypes") else f for f in fields)))
+
+
+@pytest.mark.parametrize("extreme", [False, True])
+@pytest.mark.parametrize("columns", [32, 96, 384, 1024])
+@pytest.mark.parametrize("bits", [4, 8])
+@pytest.mark.parametrize("add", [False, True])
+def test_the_product_equals_its_plain_twin(add, bits, columns, extreme):
+    rng = np.random.default_rng([bits, columns])
+
+    def draw(low, high, count):
+        return rng.choice([low, high] if extreme else range(low, high + 1), count).astype(np.int8)
+
+    weights, multipliers = draw(-128, 127, ROWS * columns), draw(-15, 15, ROWS * columns // 32)
+    codes = draw(-127, 127, (FRAMES + 1) * columns)
+    scales, biases, frame_scales = rng.normal(size=(3, ROWS)).astype(np.float32)
+    block = structure(weights, multipliers if bits == 4 else None, scales, biases, columns)
+    frames = structure(codes, frame_scales, columns, FRAMES)
+    before = rng.normal(size=(FRAMES, ROWS)).astype(np.float32)
+    fast, plain = before.copy(), before.copy()
+    for kernel, out in ((library.oido_product, fast), (library.oido_product_plain, plain)):
+        kernel(block, frames, ctypes.c_void_p(out.ctypes.data), ROWS, add, None)
+    assert fast.tobytes() == plain.tobytes() != before.tobytes()
