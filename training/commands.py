@@ -11,26 +11,10 @@ from oido.graph import Graph
 from oido.homes import generate_home
 
 from .general_english import general_english
+from .near_misses import near_miss
 from .phonemes import UNITS
 
 SENTENCES_PER_HOME = 1000
-
-_OPPOSITES = {
-    "on": "off",
-    "lock": "unlock",
-    "open": "close",
-    "up": "down",
-    "mute": "unmute",
-    "increase": "decrease",
-    "thirteen": "thirty",
-    "fourteen": "forty",
-    "fifteen": "fifty",
-    "sixteen": "sixty",
-    "seventeen": "seventy",
-    "eighteen": "eighty",
-    "nineteen": "ninety",
-}
-_OPPOSITES |= {second: first for first, second in _OPPOSITES.items()}
 
 # What people say around a command, to ask for it or not to.
 _OPENINGS = ["please", "could you", "can you", "don't", "do not", "did you", "okay nabu", "never"]
@@ -63,7 +47,5 @@ def commands(seed: int) -> Iterator[str]:
                 continue
             opening = [rng.choice(_OPENINGS)] if rng.random() < 0.15 else []
             yield " ".join(opening + words)
-            swaps = [at for at, word in enumerate(words) if word in _OPPOSITES]
-            if swaps and rng.random() < 0.5:
-                at = rng.choice(swaps)
-                yield " ".join([*words[:at], _OPPOSITES[words[at]], *words[at + 1 :]])
+            if (other := near_miss(words, rng)) and rng.random() < 0.5:
+                yield " ".join(other)

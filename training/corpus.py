@@ -1,5 +1,6 @@
 """Manifests of local recordings, and the batches drawn from them."""
 
+import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,31 +14,44 @@ from oido.evaluation.scoring import words_of
 
 from .augment import Augmenter, Random
 from .features import HOP, RATE, Floats, log_mel
+from .near_misses import near_miss
 from .phonemes import sounds
 
 FRAME_SAMPLES = 4 * HOP
 LONGEST_S = 25
 
-# Features [clip, frame, band], and each clip's units.
-Batch = tuple[Floats, list[list[int]]]
+
+@dataclass(frozen=True)
+class Target:
+    units: list[int]
+    rival: list[int]
+    """The units of a near miss; empty unless the words have one."""
 
 
 @dataclass(frozen=True)
 class Clip:
     path: Path
     seconds: float
-    units: list[int]
+    target: Target
+
+
+# Features [clip, frame, band], and each clip's target.
+Batch = tuple[Floats, list[Target]]
+
+
+def _spelled(words: Sequence[str]) -> list[int]:
+    return [unit for word in words for unit in sounds(word)[0]]
 
 
 def read_clips(manifest: Path) -> list[Clip]:
     """The clips that are short enough, and whose words can all be spelled in phonemes."""
-    clips = []
+    clips, rng = [], random.Random(0)
     for row in read_rows(manifest):
-        path = manifest.parent / row["file"]
+        path, words = manifest.parent / row["file"], words_of(row["text"])
         seconds = float(row.get("seconds") or soundfile.info(path).duration)
-        spelled = [sounds(word) for word in words_of(row["text"])]
-        if spelled and all(spelled) and seconds <= LONGEST_S:
-            clips.append(Clip(path, seconds, [unit for word in spelled for unit in word[0]]))
+        if words and all(map(sounds, words)) and seconds <= LONGEST_S:
+            other = near_miss(words, rng)
+            clips.append(Clip(path, seconds, Target(_spelled(words), _spelled(other))))
     return clips
 
 
@@ -76,13 +90,14 @@ def batches(
         order = rng.permutation(len(clips))
         for pool in np.array_split(order, max(len(order) // 600, 1)):
             examples = [
-                (_trimmed(read_sound(clips[i].path, rng.uniform(0.88, 1.14))), clips[i].units)
+                (_trimmed(read_sound(clips[i].path, rng.uniform(0.88, 1.14))), clips[i].target)
                 for i in pool
             ]
             examples += [
-                (np.zeros(rng.integers(RATE, 4 * RATE), np.float32), []) for _ in pool[::40]
+                (np.zeros(rng.integers(RATE, 4 * RATE), np.float32), Target([], []))
+                for _ in pool[::40]
             ]
-            groups: list[list[tuple[Floats, list[int]]]] = [[]]
+            groups: list[list[tuple[Floats, Target]]] = [[]]
             for example in sorted(examples, key=lambda example: len(example[0])):
                 if (len(groups[-1]) + 0.5) * (len(example[0]) / RATE + 0.3) > seconds:
                     groups.append([])
@@ -96,4 +111,4 @@ def batches(
                     before = rng.integers(spare)
                     heard = augment(speech, before, spare - before)
                     features.append(_masked(log_mel(heard), rng))
-                yield np.stack(features), [units for _, units in group]
+                yield np.stack(features), [target for _, target in group]

@@ -30,6 +30,10 @@ PRETRAINED_RATE = 1.2e-4
 NEW_RATE = 1e-3
 WARM_UP_STEPS = 100
 
+# CTC alone cares no more for the sound that tells on from off than for any other.
+NEAR_MISS_WEIGHT = 3
+NEAR_MISS_MARGIN = 1
+
 PRUNE_AFTER_HOURS = 19
 PRUNING_BATCHES = 16
 SAVE_EVERY_S = 240
@@ -43,6 +47,17 @@ def draw_chunks(frames: int, rng: Random) -> list[int]:
         chunks.append(min(frames, int(rng.integers(2, usual)) if rng.random() < 0.2 else usual))
         frames -= chunks[-1]
     return chunks
+
+
+def _ctc_costs(logits: Tensor, targets: list[list[int]]) -> Tensor:
+    return functional.ctc_loss(
+        logits.log_softmax(2).transpose(0, 1),
+        torch.tensor([unit for target in targets for unit in target], dtype=torch.long),
+        torch.tensor([logits.shape[1]] * len(targets)),
+        torch.tensor([len(target) for target in targets]),
+        reduction="none",
+        zero_infinity=True,
+    )
 
 
 class Run:
@@ -89,14 +104,11 @@ class Run:
         self.network.stem.first_position = int(self.rng.integers(500)) if late else 0
         inputs = torch.from_numpy(features).to(self._args.device)
         logits = self.network(inputs, draw_chunks(frames, self.rng))
-        total = functional.ctc_loss(
-            logits.log_softmax(2).transpose(0, 1),
-            torch.tensor([unit for target in targets for unit in target], dtype=torch.long),
-            torch.tensor([frames] * len(targets)),
-            torch.tensor([len(target) for target in targets]),
-            reduction="sum",
-            zero_infinity=True,
-        )
+        costs = _ctc_costs(logits, [target.units for target in targets])
+        total = costs.sum()
+        if rows := [row for row, target in enumerate(targets) if target.rival]:
+            lead = _ctc_costs(logits[rows], [targets[row].rival for row in rows]) - costs[rows]
+            total = total + NEAR_MISS_WEIGHT * functional.softplus(NEAR_MISS_MARGIN - lead).sum()
         # Speech has about ten phonemes a second, so this reads as nats a phoneme.
         return total / (10 * float(self._args.batch_seconds))
 
@@ -133,8 +145,8 @@ class Run:
             chunks = [CHUNK_FRAMES] * (len(features) // (4 * CHUNK_FRAMES))
             logits = self.network(features[None, : 4 * sum(chunks)], chunks)[0]
             best = logits.argmax(1).unique_consecutive()
-            errors += edit_distance(best[best != 0].tolist(), clip.units)
-        return errors / sum(len(clip.units) for clip in clips)
+            errors += edit_distance(best[best != 0].tolist(), clip.target.units)
+        return errors / sum(len(clip.target.units) for clip in clips)
 
 
 def _arguments(arguments: Sequence[str] | None) -> argparse.Namespace:
