@@ -54,6 +54,7 @@ class OidoConfigFlow(ConfigFlow, domain=DOMAIN):
         """Any ESPHome device has announced itself, as they all do after a restart."""
         await self.async_set_unique_id(DOMAIN)
         self._abort_if_unique_id_configured()
+        self.context["title_placeholders"] = {CONF_NAME: NAME}
         return await self.async_step_user()
 
     async def async_step_user(self, user_input: dict[str, Any] | None = None) -> ConfigFlowResult:
@@ -71,7 +72,8 @@ class OidoConfigFlow(ConfigFlow, domain=DOMAIN):
                 ]
                 return self.async_create_entry(title=NAME, data=self._data(user_input))
             errors["base"] = "cannot_connect"
-        schema = self._schema([]).extend({probatio.Required(CONF_ASSISTANT, default=True): bool})
+        assistant = {probatio.Required(CONF_ASSISTANT, default=True): selector.BooleanSelector()}
+        schema = self._schema([]).extend(assistant)
         return self.async_show_form(step_id="user", data_schema=schema, errors=errors)
 
     async def async_on_create_entry(self, result: ConfigFlowResult) -> ConfigFlowResult:

@@ -13,6 +13,7 @@ _TURN_FIELDS = ("outcome", "confidence", "duration_s", "response_ms")
 _INFO_FIELDS = (
     "model_name",
     "model_hash",
+    "problem",
     "language",
     "grammar_hash",
     "max_grammar",
@@ -32,14 +33,13 @@ async def async_get_config_entry_diagnostics(
         "ignored_devices": len(entry.data[CONF_IGNORED]),
         "pronunciations": len(entry.options.get(CONF_PRONUNCIATIONS, ())),
         "devices": [
-            {"status": it.status, "problem": it.problem, **_pick(it.info, _INFO_FIELDS)}
-            for it in hub.stations.values()
+            {"status": it.status, **_pick(it.info, _INFO_FIELDS)} for it in hub.stations.values()
         ],
         "grammars": [
             {"hash": grammar.hash, "bytes": len(grammar.data), **asdict(grammar.counts)}
             for grammar in grammars.current.values()
         ],
-        "grammar_error": grammars.error,
+        "grammar_failed": grammars.error is not None,
         "grammar_warnings": Counter(warning.kind.value for warning in grammars.warnings),
         "broken_files": len(grammars.broken_files),
         "build_s": grammars.build_s,

@@ -108,9 +108,6 @@ class Grammars:
         self._wake.set()
 
     async def _follow(self) -> None:
-        # The agent reads the files only when told to, and so do we: a sentence that is in our
-        # grammar but not in its own would go to its fuzzy matcher.
-        await private.async_reload_agent(self._hass)
         while True:
             await self._wake.wait()
             await asyncio.sleep(SETTLE_S)
@@ -122,7 +119,7 @@ class Grammars:
             except Exception as error:
                 if not isinstance(error, GrammarError):
                     LOGGER.exception("The grammar can't be compiled")
-                # An older grammar could name things that are gone, for that same matcher.
+                # An older grammar could name things that are gone, which the agent would guess at.
                 self.current, self.error = {}, str(error)
             self._changed()
 
@@ -130,6 +127,9 @@ class Grammars:
         hass = self._hass
         if self._files is None:
             self._files = {}
+            # The agent must read the files whenever we do: a sentence that is in our grammar but
+            # not in its own would go to its fuzzy matcher.
+            await private.async_reload_agent(hass)
             files, self._unreadable = await hass.async_add_executor_job(self._read_files)
             if self._files is None:
                 return  # reloaded again meanwhile

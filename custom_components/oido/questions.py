@@ -34,7 +34,10 @@ def async_track_questions(hub: Hub) -> CALLBACK_TYPE:
     @callback
     def asked(event: Event) -> None:
         data = event.data[ATTR_SERVICE_DATA]
-        answers = [cv.ensure_list(answer["sentences"]) for answer in data.get("answers", ())]
+        answers = [
+            [str(sentence) for sentence in cv.ensure_list(answer["sentences"])]
+            for answer in cv.ensure_list(data.get("answers"))
+        ]
         satellite_id = cv.entity_ids(data[ATTR_ENTITY_ID])[0]
         hub.answers[satellite_id] = answers
         hub.entry.async_create_background_task(

@@ -36,6 +36,11 @@ class Description(SensorEntityDescription):
     signal: str = SIGNAL_TURN
 
 
+def _turn_attributes(hub: Hub) -> dict[str, Any]:
+    fields = asdict(hub.last_turn) if hub.last_turn else {}
+    return {key: value for key, value in fields.items() if key != "outcome" and value is not None}
+
+
 def _grammar_state(hub: Hub) -> str:
     if hub.grammars.error:
         return "failed"
@@ -63,7 +68,7 @@ SENSORS = (
         device_class=SensorDeviceClass.ENUM,
         options=OUTCOMES,
         value=lambda hub: hub.last_turn.outcome if hub.last_turn else None,
-        attributes=lambda hub: asdict(hub.last_turn) if hub.last_turn else None,
+        attributes=_turn_attributes,
     ),
     # The recorder keeps every state, so speech becomes one only when the user enables these two.
     Description(

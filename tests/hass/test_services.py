@@ -4,7 +4,7 @@ import pytest
 from homeassistant.exceptions import HomeAssistantError, ServiceValidationError
 
 from tests.hass.board import eventually
-from tests.hass.conftest import add_entity, set_up, state
+from tests.hass.conftest import add_entity, issues, set_up, state
 
 MEDIA = "media-source://media_source/local"
 
@@ -39,6 +39,15 @@ async def test_a_name_can_be_given_a_sound_and_have_it_taken_back(hass, board, e
     assert entry.options == {"pronunciations": [sound]}
     await hass.services.async_call("oido", "set_pronunciation", {"name": "siobhán's"}, True)
     await eventually(lambda: not board.knows("turn on ship lawns lamp"))
+
+
+async def test_a_sound_that_cannot_be_said_is_reported_and_the_rest_works(hass, board, entry):
+    sound = {"name": "Kitchen Light", "sounds_like": "💡"}
+    await hass.services.async_call("oido", "set_pronunciation", sound, blocking=True)
+    issue = await eventually(lambda: issues(hass).get("unsayable"))
+    assert "Kitchen Light" in issue.translation_placeholders["list"]
+    await eventually(lambda: state(hass, "sensor.oido_grammar") == "ready")
+    assert await board.say("what time is it")
 
 
 async def test_a_sentence_is_tried_without_acting(hass, entry, opened):
