@@ -228,7 +228,7 @@ DOUBLING = {f"r{n}": f"(<r{n + 1}>|<r{n + 1}>)" for n in range(25)} | {"r25": "x
         (sentences("x " * 2000), "too long"),
         (sentences("(" + ";".join("abcdefghi") + ")"), "more than 8 parts"),
         (sentences("<r0>", expansion_rules=DOUBLING), "too many alternatives"),
-        (sentences("(a|b)" * 40), "too many alternatives"),
+        (sentences("(a|b)" * 16), "too many alternatives"),
         (sentences("{n}", lists=numbers(0, 10**9)), "the limit is 10,001"),
         (sentences("{n}", lists=numbers(5, 1)), "the list 'n' needs"),
         (sentences("{n}", lists={"n": {"values": "abc"}}), "the list 'n' needs"),
@@ -249,6 +249,11 @@ def test_a_fault_or_a_passed_limit_is_one_line_that_names_the_file(document, cau
     message = str(raised.value)
     assert raised.value.source == "mine.yaml" and message.startswith("mine.yaml: ")
     assert message.isprintable() and len(message) < 300
+
+
+def test_a_file_that_breaks_one_of_home_assistants_rules_is_named():
+    with pytest.raises(GrammarError, match=r"^mine\.yaml: .*no expansion rule 'gone'"):
+        compile_grammar(UNITS, HOUSE, {"mine.yaml": {"expansion_rules": {"the": "<gone>"}}})
 
 
 def test_too_many_names_are_refused():

@@ -45,6 +45,8 @@ def targets(home, slots):
 
 def resolution(home, match):
     slots = {key: float(v) if isinstance(v, int) else v for key, v in match.slots.items()}
+    if match.intent == "HassGetWeather":
+        slots.clear()  # the house has one forecast
     area = slots.get("area") if match.intent == "HassVacuumCleanArea" else None
     question = match.response if match.intent in ("HassGetState", "HassRespond") else None
     return match.intent, targets(home, slots), area, frozenset(slots.items()), question

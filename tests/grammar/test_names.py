@@ -1,5 +1,6 @@
 """How names are said and written, and what is reported about them."""
 
+import random
 from functools import cache
 
 import pytest
@@ -8,6 +9,7 @@ from oido.core.grammar.home import Area, Home
 from oido.core.grammar.result import Problem
 from oido.core.grammar.spelling import Speller, sound_of
 from oido.core.lexicon import PHONEMES, household_words, look_up, pronounce
+from oido.engine import Grammar
 from tests.grammar.agent import Agent
 from tests.grammar.homes import entity, graph_of, heard, text_of
 
@@ -154,6 +156,15 @@ def test_household_words_use_the_models_phonemes():
 def test_an_unknown_word_gets_a_sensible_guess(word, sound):
     assert not look_up(word)
     assert pronounce(word)[0] == tuple(sound.split())
+
+
+def test_the_engine_opens_a_grammar_of_any_names(model):
+    rng = random.Random(0)
+    letters = "aeiouhwxyqtrsAEHIX019''..  -_/&%\"#(){}[]<>|;@\\\n\tüßé\u2019\u0301\u0130\u00b2💡灯"
+    names = ["".join(rng.choices(letters, k=rng.randint(1, 8))) for _ in range(300)]
+    home = Home(tuple(map(entity, [*names, "xxxa" * 37])), pronunciations={names[0]: names[1]})
+    grammar = graph_of(home, triggers=names, phrases=names).grammar
+    assert Grammar(model, grammar.data).hash == grammar.hash
 
 
 def test_every_form_of_any_text_has_a_sound():

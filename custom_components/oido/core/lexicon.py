@@ -18,6 +18,9 @@ PHONEMES = (
 CODES = {chr(ord("A") + index): phoneme for index, phoneme in enumerate(PHONEMES)}
 """The data files write each phoneme as one character."""
 
+_LONGEST = 100
+"""Letters that are sounded in one word, which keeps it within the engine's 255 units."""
+
 Sound = tuple[str, ...]
 
 
@@ -69,7 +72,7 @@ def pronounce(word: str) -> list[Sound]:
     Only the letters a to z are sounded, so there is no way to say a word that has none.
     """
     word = word.lower()
-    return list(look_up(word) or look_up(word.strip(".'")) or _guess(word))
+    return list(look_up(word) or look_up(word.strip(".'")) or _guess(word[:_LONGEST]))
 
 
 @lru_cache(maxsize=1 << 14)

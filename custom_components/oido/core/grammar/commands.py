@@ -1,159 +1,24 @@
 """Turns one template into part of the graph: which names it takes, and what it means."""
 
-from collections.abc import Mapping
 from functools import partial
-from typing import Any
 
-from hassil.expression import ListReference, Sentence
-from hassil.intents import IntentData, RangeSlotList, SlotList, TextSlotList, WildcardSlotList
-from hassil.util import (
-    check_excluded_context,
-    check_required_context,
-    normalize_text,
-    remove_punctuation,
-)
+from hassil.expression import ListReference
+from hassil.intents import RangeSlotList, SlotList, WildcardSlotList
 
 from . import abilities, manners
-from .graph import GUARDED, NOWHERE, WILDCARD, Call, Ending, Graph, State, Word, meaning_of, slot_of
-from .home import Entity, Home
-from .lists import range_entries, text_entries, value_text
-from .names import HERE, NAME_COST, Name, NameList, Names
+from .graph import GUARDED, NOWHERE, WILDCARD, Call, Ending, State, Word, meaning_of, slot_of
+from .lists import inline_range, value_text
+from .names import HERE, NAME_COST, NameList
 from .result import GrammarError, quoted
-from .sources import Block, Origin, Sources
-from .spelling import Speller
-from .templates import Scope, Walker, contents_of, parse
+from .sources import Block, Origin
+from .templates import Scope, contents_of, parse
+from .workshop import Fit, Workshop, context_keys
 
 _HOME_LISTS = ("name", "area", "floor")
 _TARGET_SLOTS = (*_HOME_LISTS, "domain", "device_class")
 _ARTICLES = {"the", "my", "our"}
-_HOURS = "{timer_hours:hours} hour[s]"
-_MINUTES = "{timer_minutes:minutes} minute[s]"
-_SECONDS = "{timer_seconds:seconds} second[s]"
-_DELAY = (
-    f"(in|after) ({_HOURS} [[and] {_MINUTES}] [[and] {_SECONDS}]"
-    f"|{_MINUTES} [[and] {_SECONDS}]|{_SECONDS})"
-)
 _ORIGIN_COSTS = {Origin.ANSWER: 0, Origin.TRIGGER: 1, Origin.CUSTOM: 2, Origin.BUILT_IN: 3}
 """With the costs of names, these rank readings of the same words as Home Assistant does."""
-
-
-def _as_matched(name: str) -> str:
-    """Home Assistant drops the curly apostrophe that ends a word in a name, but not in a text."""
-    name = " ".join(name.split())
-    matched = remove_punctuation(name).strip()
-    return name if remove_punctuation(normalize_text(name)) == normalize_text(matched) else matched
-
-
-def _allows(data: IntentData, context: dict[str, Any], offered: set[str]) -> bool:
-    """Whether a value may be said here, of a list whose values offer these keys of context."""
-    required = {key: value for key, value in data.requires_context.items() if key in offered}
-    return check_required_context(required, context) and check_excluded_context(
-        data.excludes_context, context
-    )
-
-
-class Workshop:
-    """What the templates of one grammar share, with each list made once."""
-
-    def __init__(self, home: Home | None, sources: Sources) -> None:
-        self.has_home = home is not None
-        self.home = home or Home()
-        self.sources = sources
-        self.graph = Graph()
-        self.speller = Speller(self.home.pronunciations)
-        self.walker = Walker(self.graph, self.speller)
-        self.names = Names(self.home, self.graph, self.speller, _as_matched)
-        self.warnings = self.names.warnings
-        self.domains = {entity.domain for entity in self.home.entities}
-        self._delay = parse(_DELAY).expression
-        self._lists: dict[object, int] = {}
-        self._ends: dict[tuple[Ending, bool], State] = {}
-        self._entity_lists: dict[object, NameList] = {}
-        self._alike: dict[object, list[Entity]] = {}
-        for entity in self.home.entities:
-            self._alike.setdefault(abilities.profile(entity), []).append(entity)
-
-    def lacks_names_for(self, block: Block, text: str) -> bool:
-        """Spares parsing most of the templates that a small home can't use."""
-        domains = block.data.requires_context.get("domain")
-        return (
-            (domains is not None and self.domains.isdisjoint(domains))
-            or ("{floor}" in text and not self.names.floors)
-            or ("{area}" in text and not self.names.areas)
-        )
-
-    def able(self, block: Block, slots: set[str], offered: set[str]) -> frozenset[object]:
-        """The profiles of the entities that a template with these slots may name."""
-
-        def is_able(entity: Entity) -> bool:
-            context = {"domain": entity.domain, "device_class": entity.device_class}
-            known = {key: value for key, value in context.items() if value}
-            allowed = _allows(block.data, known, offered)
-            return allowed and abilities.can(entity, block.intent, slots)
-
-        return frozenset(key for key, entities in self._alike.items() if is_able(entities[0]))
-
-    def domains_of(self, profiles: frozenset[object]) -> set[str]:
-        return {self._alike[profile][0].domain for profile in profiles}
-
-    def entities(self, profiles: frozenset[object], which: str) -> NameList:
-        """`which` names: "all", "unique", "shared", or "placed" after their area."""
-        if (profiles, which) not in self._entity_lists:
-            able = {id(entity) for profile in profiles for entity in self._alike[profile]}
-
-            def wanted(name: Name) -> bool:
-                unwanted = "unique" if name.needs_area else "shared"
-                return which != unwanted and any(id(entity) in able for entity in name.entities)
-
-            names = self.names.placed if which == "placed" else self.names.entities.values()
-            self._entity_lists[profiles, which] = self.names.list_of(filter(wanted, names))
-        return self._entity_lists[profiles, which]
-
-    def values(
-        self, listed: SlotList, block: Block, rules: Mapping[str, Sentence], offset: int = 0
-    ) -> int:
-        """The entries of a range, or of the values of a text list that suit the block."""
-        if isinstance(listed, RangeSlotList):
-            key: object = (*list(vars(listed).values())[1:], offset)
-            if key not in self._lists:
-                self._lists[key] = self.graph.list_of(range_entries(listed, offset))
-            return self._lists[key]
-        assert isinstance(listed, TextSlotList)
-        data, guard = block.data, block.origin is not Origin.BUILT_IN
-        offered = _offered(listed)
-        key = (id(listed), offset, guard, id(data) if offered or data.expansion_rules else None)
-        if key not in self._lists:
-            self._lists[key] = self.graph.list_of(
-                entry
-                for value in listed.values
-                if _allows(data, value.context or {}, offered)
-                for entry in text_entries(value, rules, self.speller, offset, guard, self.warnings)
-            )
-        return self._lists[key]
-
-    def end(self, ending: Ending, delayable: bool) -> State:
-        if (ending, delayable) not in self._ends:
-            end = manners.close(self.graph, ending)
-            if delayable:
-                end |= self.delay(manners.close(self.graph, ending._replace(delayed=True)))
-            self._ends[ending, delayable] = end
-        return self._ends[ending, delayable]
-
-    def delay(self, after: State) -> State:
-        """As "in ten minutes". Home Assistant lets any words go with it; here only commands do."""
-
-        def call(reference: ListReference, target: State) -> State:
-            listed = self.sources.lists[reference.list_name]
-            entries = self.values(listed, Block("", IntentData([]), Origin.BUILT_IN), {})
-            return self.graph.call(slot_of("delay", reference.slot_name), entries, target)
-
-        return self.walker.walk(self._delay, Scope({}, call), after) if after else NOWHERE
-
-
-def _offered(listed: SlotList | None) -> set[str]:
-    """The keys of context that the values of a list bring."""
-    values = listed.values if isinstance(listed, TextSlotList) else ()
-    return {key for value in values for key in value.context or ()}
 
 
 class Command:
@@ -162,7 +27,9 @@ class Command:
         self._graph = shop.graph
         self._block = block
         self._built_in = block.origin is Origin.BUILT_IN
-        self._rules = shop.sources.rules | block.data.expansion_rules
+        self._stands_alone = block.origin in (Origin.TRIGGER, Origin.ANSWER)
+        """Home Assistant matches these without its rules and lists."""
+        self._rules = {} if self._stands_alone else shop.sources.rules | block.data.expansion_rules
         self._expression = parse(text).expression
         self._contents = contents_of(self._expression, self._rules)
         references = self._contents.lists
@@ -176,11 +43,11 @@ class Command:
         }
         self._slots = {reference.slot_name for reference in references} | set(block.data.slots)
         self._values = sorted(self._slots - self._free - set(_TARGET_SLOTS))
-        self._offered = {key for listed in self._lists.values() for key in _offered(listed)}
+        self._offered = {key for listed in self._lists.values() for key in context_keys(listed)}
         from_name = {"domain", "device_class"} - self._offered
-        self._able: frozenset[object] = frozenset()
+        self._fit = Fit()
         if "name" in self._of_home or self._free:
-            self._able = shop.able(block, self._slots, from_name)
+            self._fit = shop.fitting(block, self._slots, from_name)
         if "name" in self._of_home:
             self._offered |= from_name
         self.delayable = self._built_in and block.intent in abilities.DELAYABLE
@@ -206,11 +73,9 @@ class Command:
     def _find(self, reference: ListReference) -> SlotList | None:
         """None stands for one of the home's lists."""
         name = reference.list_name
-        if bounds := reference.get_inline_range():
-            if bounds[0] > bounds[1] or not bounds[2]:
-                raise GrammarError(f"the range {quoted(name)} is empty")
-            return RangeSlotList(None, *bounds)
-        if self._block.origin in (Origin.TRIGGER, Origin.ANSWER):
+        if reference.is_inline_range:
+            return inline_range(reference)
+        if self._stands_alone:
             return WildcardSlotList(name)
         if name in self._block.data.slot_lists:
             return self._block.data.slot_lists[name]
@@ -233,7 +98,7 @@ class Command:
         if isinstance(first, ListReference) and first.slot_name in self._free:
             return True  # any speech could be its start, so no turn would end early
         domain = self._domain()
-        return bool(self._free and domain) and domain not in self._shop.domains_of(self._able)
+        return bool(self._free and domain) and domain not in self._fit.domains
 
     def _domain(self) -> str | None:
         """The one that a sentence without a name acts on."""
@@ -280,14 +145,17 @@ class Command:
 
         domains = {domain or "", *self._shop.names.domains(str(data.slots.get("name", "")))}
         if "name" in self._of_home:
-            domains |= self._shop.domains_of(self._able)
+            domains |= self._fit.domains
         flags = GUARDED if abilities.is_guarded(block.intent, domains) else 0
         if not self._built_in:
             flags |= manners.guard_of(" ".join([block.intent, *self._contents.texts]))
         return Ending(cost, block.intent, meaning % 2**32, flags)
 
     def _kinds_of_name(self) -> list[str]:
-        """An area tells apart entities that share a name, and adds nothing to a unique name."""
+        """An area tells apart entities that share a name, and adds nothing to a unique name.
+
+        An area before a name is one entry with it, so that no list is called straight after it.
+        """
         located = "name" in self._of_home and len(self._of_home) > 1
         if not (self._built_in and located) or self._block.intent == "HassVacuumCleanArea":
             return ["all"]
@@ -305,7 +173,9 @@ class Command:
                 return self._call_numbers(slot, entries, after, end)
             return graph.call(slot, entries, after)
         if reference.list_name == "name":
-            return self._call_names(slot, shop.entities(self._able, which), after)
+            if self._block.intent == "HassGetWeather" and shop.domains["weather"] == 1:
+                slot = 0  # naming the only forecast changes nothing, so it isn't waited for
+            return self._call_names(slot, shop.entities(self._fit, which), after)
         if which == "placed":
             return graph.only(after, lambda label: isinstance(label, Call))
         places = shop.names.areas if reference.list_name == "area" else shop.names.floors

@@ -5,13 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 from . import binary, manners
-from .commands import Command, Workshop
+from .commands import Command
 from .graph import NOWHERE, State, meaning_of
 from .home import Home
 from .phrases import add_phrase, plain
 from .reader import Reader
 from .result import CompiledGrammar, Counts, GrammarError, GrammarWarning, Problem, quoted
 from .sources import Origin, blaming, gather
+from .workshop import Workshop
 
 
 def compile_grammar(
@@ -30,6 +31,7 @@ def compile_grammar(
     """
     sentences = sentences or {}
     shop = Workshop(home, gather(home is not None, sentences, triggers, answers))
+    files = ", ".join(sentences) or None
     starts: list[State] = []
     delayable: list[State] = []
 
@@ -40,8 +42,10 @@ def compile_grammar(
         for text in block.data.sentence_texts:
             if block.origin is Origin.BUILT_IN and shop.lacks_names_for(block, text):
                 continue
+            # A built-in template can only be broken by a rule or a list that a file replaces.
+            source = files if block.origin is Origin.BUILT_IN else block.source
             try:
-                with blaming(quoted(text), block.source):
+                with blaming(quoted(text), source):
                     command = Command(shop, block, text)
                     start = command.build()
             except GrammarError as error:
@@ -65,7 +69,6 @@ def compile_grammar(
 
     home = shop.home
     counts = Counts(len(home.entities), len(home.areas), len(home.floors), len(starts))
-    files = ", ".join(sentences) or None
     with blaming("no grammar", files):
         if not starts:
             reasons = [w.message.removeprefix(f"{files}: ") for w in shop.warnings[-1:]]

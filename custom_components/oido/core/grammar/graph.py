@@ -8,13 +8,14 @@ that they share.
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from hashlib import blake2s
 from typing import NamedTuple
 
 from .result import GrammarError
 from .spelling import Form
 
-MAX_STATES = 150_000
+MAX_STATES = 100_000
 MAX_ENTRIES = 100_000
 """More than fit in the largest grammar. They stop a graph that explodes while that is quick."""
 
@@ -70,6 +71,7 @@ def cased(word: str) -> str:
     return word.capitalize() if word.partition("'")[0] == "i" else word
 
 
+@lru_cache(maxsize=1 << 12)
 def words_of(form: Form, written: str | None = None) -> tuple[Word, ...]:
     """Words that are written as they are said, or else together as `written`."""
     if written is None:
@@ -108,6 +110,10 @@ class Node:
     @property
     def settled(self) -> bool:
         return bool(self.ending and (self.ending.delayed, self.ending.meaning) in self.outcomes)
+
+
+def _union(states: list[State]) -> State:
+    return states[0].union(*states[1:]) if len(states) > 1 else states[0]
 
 
 def _split(calls: Iterable[tuple[int, State]]) -> list[tuple[int, State]]:
@@ -175,19 +181,19 @@ class Graph:
                 f"the sentences need more than {MAX_STATES:,} states; "
                 "use fewer permutations and smaller lists"
             )
-        targets: dict[Word, State] = {}
+        targets: dict[Word, list[State]] = defaultdict(list)
         lists: dict[int, dict[int, State]] = defaultdict(dict)
         endings = []
         for index in state:
             label, target = self._arcs[index]
             if isinstance(label, Word):
-                targets[label] = targets[label] | target if label in targets else target
+                targets[label].append(target)
             elif isinstance(label, Call):
                 slot = lists[label.slot]
                 slot[label.entries] = slot.get(label.entries, NOWHERE) | target
             else:
                 endings.append(label)
-        words = tuple((word, self.finish(targets[word])) for word in sorted(targets))
+        words = tuple((word, self.finish(_union(targets[word]))) for word in sorted(targets))
         contents = (words, self._finish_calls(lists) if lists else (), min(endings, default=None))
         node = self._nodes.get(contents)
         if node is None:

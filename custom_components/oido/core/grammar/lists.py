@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from itertools import islice
 
-from hassil.expression import Sentence, TextChunk
+from hassil.expression import ListReference, Sentence, TextChunk
 from hassil.intents import RangeFractionType, RangeSlotList, TextSlotValue
 from hassil.sample import sample_expression
 
@@ -23,6 +23,14 @@ def value_text(value: object) -> str:
         return f"{float(str(value)):.12g}"
     except ValueError:
         return str(value)
+
+
+def inline_range(reference: ListReference) -> RangeSlotList:
+    """The list of a reference such as {1..10:cups}."""
+    bounds = reference.get_inline_range()
+    if not bounds or bounds[0] > bounds[1] or not bounds[2]:
+        raise GrammarError(f"the range {quoted(reference.list_name)} is empty")
+    return RangeSlotList(None, *bounds)
 
 
 def range_entries(numbered: RangeSlotList, offset: int) -> list[Entry]:

@@ -82,7 +82,9 @@ def lead_in(graph: Graph, commands: State, skip_words: Iterable[str] = ()) -> St
     start |= graph.call(1, graph.list_of(decoy((word,)) for word in _QUESTIONS), verbless)
 
     # "Um, lock" sounds like "unlock", and so does what is left when its start is cut off.
+    # "Uh, the fans on" sounds like the question.
     reversible = graph.only(commands, has_opposite)
-    start |= graph.call(1, graph.list_of(harmless(_HESITATIONS)), start - reversible)
+    unmistakable = start - reversible - verbless
+    start |= graph.call(1, graph.list_of(harmless(_HESITATIONS)), unmistakable)
     start |= graph.call(1, graph.list_of([decoy(("'n",))]), reversible)
     return start | graph.call(1, graph.list_of(harmless(_WAKE_WORDS)), start)

@@ -95,7 +95,7 @@ class Names:
         self._graph = graph
         self._speller = speller
         self._as_matched = as_matched
-        self._lists: dict[tuple[Name, ...], NameList] = {}
+        self._lists: dict[object, NameList] = {}
         self.areas = self._places([area.names for area in home.areas])
         self.floors = self._places([floor.names for floor in home.floors])
         self.entities: dict[str, Name] = {}
@@ -117,24 +117,28 @@ class Names:
                 entries.setdefault(form, self._entry(name, form))
         return self._graph.list_of(entries.values())
 
-    def list_of(self, names: Iterable[Name]) -> NameList:
+    def list_of(self, names: Iterable[Name], decoys: Iterable[Name] = ()) -> NameList:
         """A sound goes to the name that is usually said so. If that is two of them, to neither."""
-        names = tuple(names)
-        if names not in self._lists:
+        key = names, decoys = tuple(names), tuple(decoys)
+        if key not in self._lists:
             claims: dict[Sound, list[tuple[bool, Name, Form]]] = defaultdict(list)
             for name in names:
                 for form, sound in zip(name.forms, name.sounds, strict=True):
                     claims[sound].append((sound != name.sounds[0], name, form))
-            entries = {}
+            entries = {
+                sound: manners.decoy(form)
+                for name in decoys
+                for form, sound in zip(name.forms, name.sounds, strict=True)
+            }
             for sound, claimants in claims.items():
                 unusual, name, form = min(claimants, key=lambda claim: claim[0])
                 clash = any(c[0] == unusual and c[1].meaning != name.meaning for c in claimants)
                 entries[sound] = manners.decoy(form) if clash else self._entry(name, form)
-            self._lists[names] = NameList(
+            self._lists[key] = NameList(
                 self._graph.list_of(entries.values()),
                 self._graph.list_of(entries[sound] for sound in entries if sound in self.seconds),
             )
-        return self._lists[names]
+        return self._lists[key]
 
     def meaning(self, slot: str, text: str) -> int | None:
         """Of a name that a custom sentence gives as a slot's value."""

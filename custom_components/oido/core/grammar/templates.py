@@ -23,8 +23,10 @@ from .spelling import MAX_CHARACTERS, Speller
 MAX_TEMPLATE = 20_000
 MAX_NESTING = 60
 MAX_PERMUTED = 8
-MAX_STEPS = 1_000_000
-"""Home Assistant's own sentences take about a tenth of these."""
+MAX_STEPS = 300_000
+"""For one template. All of Home Assistant's together take 50,000."""
+MAX_ENDINGS = 500
+"""Of one word, as the two of "light[s]"."""
 
 _ANCHORS = {"to", "by", "up", "down", "brightness", "speed", "temperature", "volume"}
 _TOO_DEEP = f"groups and rules are nested more than {MAX_NESTING} deep"
@@ -102,12 +104,13 @@ class Walker:
 
     def walk(self, expression: Expression, scope: Scope, after: State) -> State:
         """The state from which `expression` leads to `after`."""
+        self._steps = 0
         return self._close(self._walk(expression, scope, {"": after}), scope)
 
     def _walk(self, item: Expression, scope: Scope, front: _Front) -> _Front:
         self._steps += len(front)
-        if self._steps > MAX_STEPS:
-            raise GrammarError("the sentences have too many alternatives; simplify this one")
+        if self._steps > MAX_STEPS or len(front) > MAX_ENDINGS:
+            raise GrammarError("it has too many alternatives; split it, or use a list")
         if isinstance(item, TextChunk):
             return self._text(item.text, scope, front)
         if isinstance(item, RuleReference):
