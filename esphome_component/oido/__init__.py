@@ -75,7 +75,7 @@ CONFIG_SCHEMA = cv.All(
             cv.Optional(CONF_MICROPHONE): microphone_source_schema(),
             cv.Optional(CONF_MODEL, default=str(BUNDLED)): validate_model,
             cv.Optional(CONF_MODEL_SPACE, default="8MB"): _SPACE,
-            cv.Optional(CONF_GRAMMAR_SPACE, default="500kB"): _SPACE,
+            cv.Optional(CONF_GRAMMAR_SPACE, default="750kB"): _SPACE,
             cv.Optional(CONF_GRAMMAR_SAVE_DELAY, default="1min"): cv.All(
                 cv.positive_not_null_time_period, cv.positive_time_period_milliseconds
             ),

@@ -42,7 +42,7 @@ def add_to_host(layout: Layout, model: Path) -> None:
             stale.unlink()
     for name, source in sources.items():
         copy_file_if_changed(source, folder / name)
-    for flag in ("-Isrc/oido_engine", "-O2", "-ffp-contract=off", "-pthread"):
+    for flag in ("-Isrc/oido_engine", "-O3", "-ffp-contract=off", "-pthread"):
         cg.add_build_flag(flag)
 
     cg.add_define("OIDO_FACTORY_MODEL", str(model))

@@ -181,7 +181,7 @@ void Recognizer::tend_microphone_() {
   if (!this->microphone_->is_running()) {
     this->unbroken_from_ = this->microphone_audio_.head();
   }
-  if (this->turn_ && this->turn_->audio == &this->microphone_audio_) {
+  if (this->hears_room()) {
     this->wanted_at_ms_ = millis();
     if (!this->holding_microphone_) {
       this->holding_microphone_ = true;

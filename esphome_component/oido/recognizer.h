@@ -54,6 +54,8 @@ class Recognizer : public Component
   bool is_muted() const;
   /// Whether a turn is running, other than one of continuous listening.
   bool is_busy() const { return this->turn_ && this->turn_->purpose != Purpose::CONTINUOUS; }
+  /// Whether the microphone is being recognised, for whatever purpose.
+  bool hears_room() const { return this->turn_ && this->turn_->audio == &this->microphone_audio_; }
   /// What keeps a turn for `purpose` from beginning now.
   Fault obstacle(Purpose purpose) const;
 

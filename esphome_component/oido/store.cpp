@@ -78,8 +78,8 @@ void Store::reload_model(std::function<void()> then) {
 
 // Reads only members that are fixed since set-up; the sequel changes the others.
 Worker::Sequel Store::load_(const std::shared_ptr<const Grammar> &home) {
-  // A grammar arrives while the one before it is still in use.
-  const size_t spare = SPARE_PSRAM_BYTES + 2 * this->grammar_partition_.bytes.size();
+  // For the seconds in which there are two grammars, the new one borrows from the spare.
+  const size_t spare = SPARE_PSRAM_BYTES + this->grammar_partition_.bytes.size();
   const Loaded<Engine> engine = load_engine(this->model_partition_.bytes, spare);
   if (!engine.value) {
     return [this, problem = engine.problem] {

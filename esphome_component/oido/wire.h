@@ -16,7 +16,9 @@ class Writer {
   Writer &u32(uint32_t value) { return this->integer_(value, 4); }
 
   Writer &raw(std::span<const uint8_t> data) {
-    this->bytes.insert(this->bytes.end(), data.begin(), data.end());
+    for (const uint8_t byte : data) {
+      this->bytes.push_back(byte);
+    }
     return *this;
   }
 

@@ -114,5 +114,16 @@ async def test_a_power_cut_during_an_install_is_found_and_mended(satellite, mode
         assert (await assistant.take()).result.text.lower() == "turn on the kitchen light"
 
 
+async def test_wrong_sums_stop_recognition(network, tmp_path, monkeypatch):
+    monkeypatch.setenv("RIG_WEAK_SUPPLY", "1")
+    with Satellite(network, tmp_path) as satellite:
+        async with connect(satellite) as assistant:
+            assert assistant.device.info.model_hash == 0
+            assert "power supply" in assistant.device.info.problem
+            satellite.wake()
+            assert await event(satellite, "error") == "no_model"
+            assert assistant.wake_words == []
+
+
 def test_the_self_test_is_logged(satellite):
     satellite.wait_for_log("Self-test: sums right")

@@ -86,10 +86,11 @@ async def test_a_follow_up_is_heard_without_the_wake_word(satellite, assistant):
 
 
 @pytest.mark.parametrize("gap_ms", [0, 100, 300])
-async def test_no_word_is_lost_to_a_late_wake_word(satellite, assistant, gap_ms):
+@pytest.mark.parametrize("late_ms", [0, 150])
+async def test_the_command_may_follow_the_wake_word_at_once(satellite, assistant, gap_ms, late_ms):
     wake_word = trimmed("okay nabu")
     speech = then_quiet(wake_word, quiet(gap_ms / 1000), trimmed("turn on the kettle"))
-    detected = len(wake_word) + RATE * 150 // 1000
+    detected = len(wake_word) + RATE * late_ms // 1000
     satellite.send("hold on")
     satellite.ask(speech, detected_at=detected)
 

@@ -50,9 +50,15 @@ def copy_components(folder):
         (target / "audio" / name).symlink_to(installed / name)
 
 
-@cache
 def build():
     """The program, built unless its sources are those of an earlier build."""
+    program, output = _try_to_build()
+    assert program.exists(), output[-8000:]
+    return program
+
+
+@cache
+def _try_to_build():
     digest = hashlib.sha256()
     for path in sorted(path for pattern in _SOURCES for path in ROOT.glob(pattern)):
         digest.update(path.read_bytes())
@@ -64,10 +70,11 @@ def build():
             copy_components(CACHE)
             yaml = shutil.copy(HERE / "satellite.yaml", CACHE)
             done = esphome("-s", "repository", ROOT, "compile", yaml)
-            assert done.returncode == 0, done.stdout[-8000:]
+            if done.returncode != 0:
+                return program, done.stdout
             (built,) = CACHE.glob(".esphome/build/satellite/.pioenvs/*/program")
             Path(shutil.copy(built, CACHE / "draft")).replace(program)
-    return program
+    return program, ""
 
 
 class Satellite:
@@ -138,10 +145,10 @@ class Satellite:
         """Queues 16 kHz int16 samples. What is left when the microphone stops is dropped."""
         self.send(self._play(samples, _PACES[paced]))
 
-    def ask(self, samples, paced=False, detected_at=0):
+    def ask(self, samples, paced=False, detected_at=0, word="okay nabu"):
         """Wakes the satellite. The first `detected_at` samples have been heard by then."""
         before = self._play(samples[:detected_at], "past")
-        self.send(before, "wake okay nabu", self._play(samples[detected_at:], _PACES[paced]))
+        self.send(before, f"wake {word}", self._play(samples[detected_at:], _PACES[paced]))
 
     def mute(self, muted=True):
         self.send("mute on" if muted else "mute off")

@@ -160,13 +160,14 @@ interval:
     then:
       - lambda: |-
           static uint32_t shown = UINT32_MAX;
-          const uint32_t color = id(show_error).is_running()          ? 0xFF0000
-                                 : id(ring).is_running()              ? 0xFFC000
-                                 : id(room).get_mute_state()          ? 0x400000
-                                 : id(stt).is_listening()             ? 0x0060FF
-                                 : id(assistant).is_running()         ? 0x00FF60
-                                 : !id(assistant).get_api_connection() ? 0x402000
-                                                                      : 0;
+          const uint32_t color = id(show_error).is_running()           ? 0xFF0000
+                                 : id(ring).is_running()               ? 0xFFC000
+                                 : id(room).get_mute_state()           ? 0x600000
+                                 : id(stt).is_listening()              ? 0x0060FF
+                                 : id(stt).recognizer().hears_room()   ? 0x002060
+                                 : id(assistant).is_running()          ? 0x00FF60
+                                 : !id(assistant).get_api_connection() ? 0x603000
+                                                                       : 0;
           if (color != shown) {
             shown = color;
             id(show_color).execute((color >> 16) / 255.0f, (color >> 8 & 255) / 255.0f,

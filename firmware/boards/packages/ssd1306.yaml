@@ -1,4 +1,4 @@
-# Add this to the DevKit or the dongle for a 128 x 64 screen that shows the words as they are said.
+# Add this to the DevKit for a 128 x 64 screen that shows the words as they are said.
 # ESPHome downloads its font.
 substitutions:
   screen_sda_pin: GPIO8

@@ -19,6 +19,7 @@ CONFIG_SCHEMA = cv.Schema(
 async def to_code(config):
     # The MAC address is otherwise fixed at build time, and one build serves every satellite.
     cg.add_build_flag("-Wl,--wrap=_ZN7esphome19get_mac_address_rawEPh")
+    cg.add_build_flag("-Wl,--wrap=oido_self_test")
     console = cg.new_Pvariable(config[CONF_ID])
     await cg.register_component(console, config)
     arguments = [(cg.std_string, "command"), (cg.std_string, "rest")]

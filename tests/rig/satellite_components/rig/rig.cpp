@@ -1,6 +1,7 @@
 #include "rig.h"
 
 #include <fcntl.h>
+#include <oido.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -18,6 +19,13 @@
 extern "C" void __wrap__ZN7esphome19get_mac_address_rawEPh(uint8_t *mac) {
   sscanf(getenv("RIG_MAC"), "%hhx:%hhx:%hhx:%hhx:%hhx:%hhx", mac, mac + 1, mac + 2, mac + 3,
          mac + 4, mac + 5);
+}
+
+// A computer's sums are never wrong, so a weak power supply has to be asked for.
+extern "C" void __real_oido_self_test(oido_engine *, oido_self_test_report *);
+extern "C" void __wrap_oido_self_test(oido_engine *engine, oido_self_test_report *report) {
+  __real_oido_self_test(engine, report);
+  if (getenv("RIG_WEAK_SUPPLY")) report->sums_right = 0;
 }
 
 namespace esphome::rig {
