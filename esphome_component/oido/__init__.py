@@ -77,7 +77,8 @@ CONFIG_SCHEMA = cv.All(
             cv.Optional(CONF_MODEL_SPACE, default="8MB"): _SPACE,
             cv.Optional(CONF_GRAMMAR_SPACE, default="750kB"): _SPACE,
             cv.Optional(CONF_GRAMMAR_SAVE_DELAY, default="1min"): cv.All(
-                cv.positive_not_null_time_period, cv.positive_time_period_milliseconds
+                cv.positive_time_period_milliseconds,
+                cv.Range(min=cv.TimePeriod(seconds=1), max=cv.TimePeriod(hours=1)),
             ),
             cv.Optional(CONF_OTA_SLOTS, default=True): cv.boolean,
             cv.Optional(CONF_SERIAL, default=False): cv.boolean,
