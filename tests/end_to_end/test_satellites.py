@@ -1,20 +1,19 @@
 """Speech into a satellite's microphone, and what Home Assistant then does."""
 
+import shutil
 import sqlite3
 import time
 from contextlib import closing
 
-import numpy as np
 from aioesphomeapi.api_pb2 import VoiceAssistantAudio
 from aioesphomeapi.core import MESSAGE_TYPE_TO_PROTO
 from google.protobuf.internal.decoder import _DecodeVarint32
 
 from oido.core.frame import FrameDecoder
-from tests.end_to_end.conftest import LAST_RESULT
+from tests.bridge.client import utterance
+from tests.end_to_end.house import COMMANDS, LAST_RESULT
 from tests.rig.hass import eventually
-from tests.speech import quiet, say
-
-COMMANDS = "stt.oido_commands"
+from tests.speech import say, spoken_file
 
 
 def messages(stream):
@@ -91,9 +90,7 @@ def test_two_satellites_that_hear_one_command_act_once(house):
 
 def test_two_commands_at_once_are_both_done(house):
     for satellite, lamp in ((house.kitchen, "porch"), (house.bedroom, "counter")):
-        satellite.events.clear()
-        satellite.wake(f"hey {lamp}")
-        satellite.play(say(f"turn on the {lamp} lamp"), paced=True)
+        house.begin(satellite, f"turn on the {lamp} lamp", paced=True)
     house.kitchen.wait_for("idle")
     house.bedroom.wait_for("idle")
     assert house.lit() == {"porch_lamp", "counter_lamp"}
@@ -106,9 +103,7 @@ def test_an_agent_hears_the_reply_to_its_question(house):
     usual = hass.state(chooser["entity_id"])
     hass.call("select.select_option", **chooser, option="Waiter")
     try:
-        satellite.events.clear()
-        satellite.wake("hey waiter")
-        satellite.play(say("what time is it"))
+        house.begin(satellite, "what time is it")
         assert satellite.wait_for("reply") == "Anything else?"
         satellite.wait_for("turn_start")
         satellite.wait_for("turn_start")
@@ -118,6 +113,66 @@ def test_an_agent_hears_the_reply_to_its_question(house):
         assert hass.state(LAST_RESULT) == "free_text"
     finally:
         hass.call("select.select_option", **chooser, option=usual)
+
+
+def test_the_answer_to_a_question_is_understood(house):
+    hass = house.hass
+    pipeline = hass.add_pipeline("Intercom", COMMANDS)
+    hass.command("assist_pipeline/pipeline/set_preferred", pipeline_id=pipeline)
+    hass.add_integration("house")
+    hass.wait_for("assist_satellite.intercom", "idle")
+    answers = [
+        {"id": "yes", "sentences": ["yes [please]", "of course"]},
+        {"id": "no", "sentences": ["no [thank you]"]},
+    ]
+    for sentence, expected in (("no thank you", "no"), ("yes please", "yes")):
+        (hass.folder / "answer.pcm").write_bytes(utterance(sentence).tobytes())
+        answer = hass.ask(
+            "assist_satellite.ask_question",
+            entity_id="assist_satellite.intercom",
+            question="Some tea?",
+            answers=answers,
+        )
+        assert (answer["id"], hass.state(LAST_RESULT)) == (expected, "accepted")
+    house.wait_until_ready()
+    house.tell(house.kitchen, "yes please")
+    assert not house.kitchen.texts("stt_end")
+
+
+def test_a_sentence_trigger_runs_its_automation(house):
+    house.tell(house.kitchen, "time for bed")
+    assert house.lit() == {"bedside_lamp"}
+
+
+def test_free_words_reach_the_shopping_list_and_change_no_light(house):
+    house.hass.call("light.turn_on", entity_id="light.kitchen_light")
+    house.tell(house.kitchen, "add milk to my shopping list")
+    house.tell(house.kitchen, "add turn off the lights to my shopping list")
+    items = [item["name"].lower() for item in house.hass.get("/api/shopping_list")]
+    assert items == ["milk", "turn off the lights"]
+    assert house.lit() == {"kitchen_light"}
+
+
+def test_nothing_is_recognised_once_muted(house):
+    satellite = house.kitchen
+    house.begin(satellite, "could you turn on the kitchen light", paced=True)
+    satellite.wait_for("speech_start")
+    satellite.mute()
+    try:
+        satellite.wait_for("idle")
+    finally:
+        satellite.mute(False)
+    assert (satellite.texts("stt_end"), house.lit()) == ([], set())
+
+
+def test_a_recording_is_tried_on_a_device_without_acting(house):
+    hass = house.hass
+    shutil.copy(spoken_file("open the garage door"), hass.folder / "garage.wav")
+    media = "media-source://media_source/local/garage.wav"
+    recording = {"media_content_id": media, "media_content_type": "audio/wav"}
+    result = hass.ask("oido.try_command", recording=recording)
+    assert (result["text"], result["targets"]) == ("open the Garage Door", ["cover.garage_door"])
+    assert hass.state("cover.garage_door") == "closed"
 
 
 def test_a_local_phrase_acts_on_the_device_alone(house):
@@ -143,7 +198,7 @@ def test_a_rename_is_heard_also_by_a_satellite_that_was_offline(house):
 def test_real_audio_is_recognised_on_a_device(house):
     hass = house.hass
     pipeline = hass.add_pipeline("Phone", COMMANDS)
-    events = hass.run_pipeline(pipeline, np.concatenate([say("turn on the porch lamp"), quiet(1)]))
+    events = hass.run_pipeline(pipeline, utterance("turn on the porch lamp"))
     assert events["stt-end"]["stt_output"]["text"] == "turn on the Porch Lamp"
     assert house.lit() == {"porch_lamp"}
     assert hass.entity(LAST_RESULT)["attributes"]["device"].endswith("satellite")
@@ -169,9 +224,7 @@ def test_a_command_cut_off_by_a_restart_of_home_assistant_is_not_replayed(house)
 
 def test_a_satellite_recovers_from_a_power_cut_in_mid_command(house):
     satellite = house.bedroom
-    satellite.events.clear()
-    satellite.wake("hey power")
-    satellite.play(say("could you turn on the kitchen light"), paced=True)
+    house.begin(satellite, "could you turn on the kitchen light", paced=True)
     satellite.wait_for("speech_start")
     satellite.kill()
     house.hass.wait_for("sensor.bedroom_satellite_speech_recognition", "unavailable")

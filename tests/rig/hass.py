@@ -37,7 +37,7 @@ def eventually(probe, timeout=30):
     return value
 
 
-def _configuration():
+def _configuration(folder):
     lights = [{"name": name, "unique_id": name, "turn_on": [], "turn_off": []} for name in LIGHTS]
     garage = {
         "name": "Garage Door",
@@ -47,7 +47,7 @@ def _configuration():
         "close_cover": [],
     }
     return {
-        "homeassistant": {"internal_url": URL},
+        "homeassistant": {"internal_url": URL, "media_dirs": {"local": str(folder)}},
         "logger": {"default": "warning", "logs": {"custom_components.oido": "debug"}},
         "assist_pipeline": {},
         "assist_satellite": {},
@@ -71,7 +71,7 @@ class Hass:
         for source in (ROOT / "custom_components" / "oido", Path(__file__).parent / "house"):
             target = folder / "custom_components" / source.name
             shutil.copytree(source, target, ignore=shutil.ignore_patterns("__pycache__"))
-        settings = _configuration() | (configuration or {})
+        settings = _configuration(folder) | (configuration or {})
         (folder / "configuration.yaml").write_text(yaml.safe_dump(settings))
         self.start()
         self._furnish()
@@ -103,9 +103,6 @@ class Hass:
 
     def post(self, path, **body):
         return self._json("POST", path, json.dumps(body))
-
-    def delete(self, path):
-        return self._json("DELETE", path)
 
     def call(self, action, **data):
         self.post(f"/api/services/{action.replace('.', '/')}", **data)
@@ -168,7 +165,7 @@ class Hass:
             events = {}
             while "run-end" not in events:
                 event = websocket.receive()["event"]
-                events[event["type"]] = event["data"]
+                events[event["type"]] = (event["data"] or {}) | {"timestamp": event["timestamp"]}
                 if event["type"] == "stt-start":
                     handler = bytes([events["run-start"]["runner_data"]["stt_binary_handler_id"]])
                     audio = samples.tobytes()

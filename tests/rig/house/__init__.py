@@ -13,6 +13,11 @@ async def async_setup(hass, config):
     return True
 
 
+async def async_setup_entry(hass, entry):
+    await hass.config_entries.async_forward_entry_setups(entry, ["assist_satellite"])
+    return True
+
+
 class Voice(tts.TextToSpeechEntity):
     """Says everything as the same quarter of a second."""
 
