@@ -45,8 +45,8 @@ class Station:
         self.name = node.name
         self.info: Info | None = None
         """The latest, also while it is offline."""
-        self.status = Status.OFFLINE
         self.problem = ""
+        self._status = Status.OFFLINE
         self._hass = hass
         self._grammars = grammars
         self._changed = changed
@@ -54,11 +54,18 @@ class Station:
         self._wake = asyncio.Event()
 
     @property
+    def status(self) -> Status:
+        if self._status is Status.READY and self.info:
+            wanted = self._device.passing_grammar or self._grammars.current.get(self.info.units)
+            if wanted is None or wanted.hash != self.info.grammar_hash:
+                return Status.UPDATING
+        return self._status
+
+    @property
     def lendable(self) -> bool:
         """Whether it can recognise other people's audio. A turn waits for a grammar on its way."""
-        usable = self.status in (Status.READY, Status.UPDATING)
         device = self._device
-        return usable and device.grammar is not None and device.passing_grammar is None
+        return self._status is Status.READY and bool(device.grammar) and not device.passing_grammar
 
     @callback
     def async_check(self) -> None:
@@ -112,25 +119,23 @@ class Station:
     async def _sync(self) -> None:
         device = self._device
         self.info = info = await device.refresh()
-        device.grammar = grammar = self._grammars.current.get(info.units)
+        device.grammar = self._grammars.current.get(info.units)
         if not info.units:
             self._set(Status.NO_MODEL, info.problem)
-        elif grammar is None:
-            self._set(Status.UPDATING)
-        else:
-            if (device.passing_grammar or grammar).hash != info.grammar_hash:
-                if len(grammar.data) <= info.max_grammar:
-                    self._set(Status.UPDATING)
-                await device.sync_grammar()
-                self.info = device.info
+            return
+        # A transfer that has failed stays a fault until one succeeds.
+        if self._status not in (Status.FAILED, Status.GRAMMAR_TOO_LARGE):
             self._set(Status.READY)
+        await device.sync_grammar()
+        self.info = device.info
+        self._set(Status.READY)
 
     def _set(self, status: Status, problem: str = "") -> None:
         if problem and problem != self.problem:
             LOGGER.warning("%s: %s", self.name, problem)
-        elif status is Status.OFFLINE and self.status is not Status.OFFLINE:
+        elif status is Status.OFFLINE and self._status is not Status.OFFLINE:
             LOGGER.info("%s is offline", self.name)
-        elif status is not Status.OFFLINE and self.status is Status.OFFLINE:
+        elif status is not Status.OFFLINE and self._status is Status.OFFLINE:
             LOGGER.info("%s is online", self.name)
-        self.status, self.problem = status, problem
+        self._status, self.problem = status, problem
         self._changed()

@@ -3,11 +3,12 @@ from unittest.mock import patch
 
 import pytest
 from homeassistant.components.homeassistant.exposed_entities import async_expose_entity
-from homeassistant.core import CoreState
+from homeassistant.core import CoreState, callback
 from homeassistant.helpers import area_registry as ar
 from homeassistant.helpers import device_registry as dr
 from homeassistant.helpers import entity_registry as er
 from homeassistant.helpers import floor_registry as fr
+from homeassistant.helpers.event import async_track_state_change_event
 from homeassistant.setup import async_setup_component
 
 from custom_components.oido import grammars
@@ -85,6 +86,20 @@ async def test_a_device_is_not_sent_the_grammar_that_it_has(hass, board, entry):
     await eventually(lambda: state(hass, board.sensor) == "ready")
     assert len(board.targets) == 2
     assert float(state(hass, "sensor.oido_grammar_size")) == len(board.grammar) / 1000
+
+
+async def test_it_is_ready_only_once_the_devices_have_it(hass, board, entry):
+    shown = []
+
+    @callback
+    def note(event):
+        new = event.data["new_state"]
+        shown.append((new.state, int(new.attributes["hash"], 16) == board.grammar_hash))
+
+    async_track_state_change_event(hass, GRAMMAR, note)
+    add_entity(hass, "light", "Porch Lamp")
+    await eventually(lambda: ("ready", True) in shown)
+    assert shown == [("updating", False), ("ready", True)]
 
 
 async def test_half_a_home_is_not_sent_during_start_up(hass, board):
