@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import torch
 
 from oido.evaluation.manifest import read_rows
@@ -11,6 +12,7 @@ from oido.model import Model
 from oido.records import Record, RecordKind, pack, record
 
 from . import tables
+from .calibration import calibrate
 from .language import language_model
 from .network import Network
 from .phonemes import UNITS
@@ -18,22 +20,27 @@ from .vocabulary import vocabulary
 from .weights import module_records
 
 WORDS = 36_000
-PAIRS = 300_000
+PAIRS = 250_000
 
-# In nats, and in the order of `oido_thresholds`. docs/accuracy.md says how they were chosen.
+# In nats and in the order of `oido_thresholds`, for ordinary commands and then for guarded ones.
+# docs/accuracy.md says how they were chosen.
 THRESHOLDS = {
-    "margin": 2.0,
-    "guarded_margin": 4.0,
-    "slack": 6.0,
-    "slack_per_unit": 1.0,
-    "burst": 14.0,
-    "guarded_burst": 10.0,
+    "margin": (3, 4.5),
+    "slack": (3, 2),
+    "slack_per_unit": (0.6875, 0.4375),
+    "burst": (12, 6),
+    "advantage": (0.5, 2),
+    "advantage_per_unit": (0.3125, 0.375),
 }
 
 
+def thresholds() -> Record:
+    costs = np.round(16 * np.array(list(THRESHOLDS.values())).T)
+    return record(RecordKind.THRESHOLDS, [], costs.astype("<u2"))
+
+
 def model_file(network: Network, name: str, words: Record) -> bytes:
-    thresholds = record(RecordKind.THRESHOLDS, [round(16 * nats) for nats in THRESHOLDS.values()])
-    parts = [tables.info(name), tables.front_end(), tables.curves(), words, thresholds]
+    parts = [tables.info(name), tables.front_end(), tables.curves(), words, thresholds()]
     return pack([*parts, *module_records(network)])
 
 
@@ -53,6 +60,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     args = parser.parse_args(arguments)
     network = Network(len(UNITS))
     network.load_state_dict(torch.load(args.checkpoint, "cpu")["network"])
+    calibrate(network)
     texts = [(_sentences(args.prose), 0.35), (_sentences(args.commands), 0.03)]
     words = vocabulary(language_model([text for text in texts if text[0]], WORDS, PAIRS))
     model = Model(model_file(network, args.name, words), args.output)

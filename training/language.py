@@ -1,8 +1,9 @@
 """The open vocabulary's language model: general English, mixed with other text, then pruned."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +21,16 @@ DISCOUNT = 0.75
 
 # Every household word is kept, and is at least this likely.
 HOUSEHOLD_PROBABILITY = 3e-6
+
+
+# The engine begins a wildcard from the unknown word, so these things are made likely after it.
+THINGS = Path(__file__).with_name("things.txt")
+THINGS_SHARE = 0.02
+
+
+def _things() -> list[list[str]]:
+    lines = THINGS.read_text("utf-8").splitlines()[1:]
+    return [[UNKNOWN, *words_of(thing)] for line in lines for thing in line.split(",")]
 
 
 def _normalized(
@@ -46,23 +57,27 @@ def language_model(
 ) -> Bigrams:
     """`texts` are lists of sentences, each with its share of the mixture."""
     general = general_english()
-    general_share = 1 - sum(share for _, share in texts)
+    mixture = [([[START, *words_of(s)] for s in sentences], share) for sentences, share in texts]
+    mixture.append((_things() * 4, THINGS_SHARE))
+    general_share = 1 - sum(share for _, share in mixture)
     general_alone = dict(zip(general.words, general.alone * general_share, strict=True))
     general_alone[START] = general_alone.pop("</s>")
 
-    alone = Counter(general_alone)
+    alone = defaultdict(float, general_alone)
     together: dict[tuple[str, str], float] = {}
-    for sentences, share in texts:
-        counts = Counter(pair for s in sentences for pair in pairwise([START, *words_of(s), ""]))
+    for sentences, share in mixture:
+        counts = Counter(pair for s in sentences for pair in pairwise([*s, ""]))
         weight = share / counts.total()
         for pair, count in counts.items():
             alone[pair[0]] += count * weight
             together[pair] = together.get(pair, 0) + (count - DISCOUNT) * weight
     for word in household_words():
-        alone[word] = max(alone[word], HOUSEHOLD_PROBABILITY)  # type: ignore[assignment]
-    words = [START, UNKNOWN, *[w for w, _ in alone.most_common() if look_up(w)][:word_count]]
+        alone[word] = max(alone[word], HOUSEHOLD_PROBABILITY)
+    # Two in five wildcards are taken to be none of the things listed.
+    alone[UNKNOWN] /= 0.6
+    words = [START, UNKNOWN, *[w for w in sorted(alone, key=lambda w: -alone[w]) if look_up(w)][:word_count]]
     index = {word: i for i, word in enumerate(words)}
-    probabilities = np.array([alone[word] or 1e-9 for word in words])
+    probabilities = np.array([alone[word] for word in words])
     shape = (len(words), len(words))
 
     place = np.array([index.get(word, -1) for word in general.words])

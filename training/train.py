@@ -15,6 +15,7 @@ from torch.nn import functional
 from oido.evaluation.scoring import edit_distance
 
 from .augment import Augmenter, Random
+from .calibration import calibrate
 from .corpus import Batch, Clip, batches, read_clips, read_sound, read_sounds
 from .features import log_mel
 from .network import CHUNK_FRAMES, HIDDEN, WHISPER_HIDDEN, Network
@@ -76,6 +77,7 @@ class Run:
             self.network.load_state_dict(state["network"])
         elif args.start:
             load_model(self.network, args.start)
+            calibrate(self.network, -1)
         else:
             load_whisper(self.network)
         self.network.to(args.device)

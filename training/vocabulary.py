@@ -13,8 +13,8 @@ from .phonemes import Sound, sounds
 STEPS_PER_NAT = 8
 
 # The language model's weight against the network, and the cost in nats of beginning a word.
-WEIGHT = 0.85
-WORD_COST = 0.0
+WEIGHT = 0.7
+WORD_COST = 1.0
 
 
 def _costs(probabilities: NDArray[np.float64], extra: float = 0) -> NDArray[np.int64]:

@@ -95,47 +95,39 @@ static uint32_t per_cent(int32_t spare) {
   return (uint32_t)OIDO_MIN(OIDO_MAX(50 + spare * 5 / OIDO_NAT, 0), 100);
 }
 
-static void judge(const oido_thresholds *thresholds, oido_decision *decision) {
-  const oido_evidence *evidence = &decision->evidence;
-  bool guarded = evidence->ending_flags & OIDO_ENDING_GUARDED;
-  int32_t margin = guarded ? thresholds->guarded_margin : thresholds->margin;
-  int32_t slack = thresholds->slack + thresholds->slack_per_unit * evidence->units;
-  int32_t burst = guarded ? thresholds->guarded_burst : thresholds->burst;
-  int32_t fit = OIDO_MIN(slack - evidence->deficit, burst - evidence->burst);
-  fit = OIDO_MIN(fit, evidence->lead - 2 * margin);
-  if (fit < 0 || evidence->ending_flags & OIDO_ENDING_VETO) return;
-  decision->reason = evidence->margin < margin ? OIDO_AMBIGUOUS : OIDO_ACCEPTED;
-  decision->confidence = per_cent(OIDO_MIN(fit, evidence->margin - margin));
+// The least by which a sentence passes the tests of fit. It is negative if it fails one.
+static int32_t spare_fit(const oido_search *search, const oido_thresholds *limits,
+                         const sentence *best, const oido_token *free) {
+  const oido_token *token = best->token;
+  int32_t slack = limits->slack + limits->slack_per_unit * token->units;
+  int32_t advantage = limits->advantage + limits->advantage_per_unit * token->units;
+  int32_t spare = slack - (acoustic(token) - acoustic(free));
+  spare = OIDO_MIN(spare, free->cost - best->cost - advantage);
+  spare = OIDO_MIN(spare, limits->burst - token->worst_burst);
+  return OIDO_MIN(spare, search->silence_cost - acoustic(token) - 2 * limits->margin);
 }
 
-void oido_decide(const oido_search *search, const oido_thresholds *thresholds,
+static void judge(const oido_search *search, const oido_thresholds *limits, const sentence *best,
+                  oido_decision *decision) {
+  int32_t fit = spare_fit(search, limits, best, decision->free);
+  if (fit < 0 || best->flags & OIDO_ENDING_VETO) return;
+  int32_t lead = OIDO_MIN(cheapest_sentence(search, best).cost - best->cost, best->token->headroom);
+  decision->reason = lead < limits->margin ? OIDO_AMBIGUOUS : OIDO_ACCEPTED;
+  decision->confidence = per_cent(OIDO_MIN(fit, lead - limits->margin));
+  decision->settled = decision->reason == OIDO_ACCEPTED && is_settled(search, best);
+}
+
+void oido_decide(const oido_search *search, const oido_thresholds thresholds[2],
                  oido_decision *decision) {
   const oido_token *free = best_free(&search->beam);
-  int32_t speech = free->history ? search->silence_cost - free->cost : 0;
-  *decision = (oido_decision){.free = free,
-                              .evidence.speech = speech,
-                              .reason = search->graph ? OIDO_NO_MATCH : OIDO_NO_GRAMMAR};
   sentence best = cheapest_sentence(search, NULL);
-  if (best.token) {
-    decision->command = best.token;
-    decision->meaning = best.meaning;
-    decision->evidence = (oido_evidence){
-        .speech = speech,
-        .lead = search->silence_cost - acoustic(best.token),
-        .deficit = acoustic(best.token) - acoustic(free),
-        .burst = best.token->worst_burst - free->worst_burst,
-        .margin = OIDO_MIN(cheapest_sentence(search, &best).cost - best.cost, best.token->headroom),
-        .units = best.token->units,
-        .wildcard_words = best.token->wildcard_words,
-        .ending_flags = (int32_t)best.flags,
-    };
-    judge(thresholds, decision);
-  }
-  if (decision->reason == OIDO_ACCEPTED) {
-    decision->settled = is_settled(search, &best);
-  } else if (speech < LEAST_SPEECH) {
-    decision->reason = OIDO_NO_SPEECH;
-  }
+  *decision = (oido_decision){.free = free,
+                              .command = best.token,
+                              .meaning = best.meaning,
+                              .reason = search->graph ? OIDO_NO_MATCH : OIDO_NO_GRAMMAR};
+  if (best.token) judge(search, &thresholds[best.flags & OIDO_ENDING_GUARDED], &best, decision);
+  bool spoken = free->history && search->silence_cost - free->cost >= LEAST_SPEECH;
+  if (decision->reason != OIDO_ACCEPTED && !spoken) decision->reason = OIDO_NO_SPEECH;
 }
 
 const oido_token *oido_leader(const oido_search *search) {

@@ -2,10 +2,6 @@
 
 uint32_t oido_encoder_digest(const oido_engine *engine) { return engine->turn.digest; }
 
-const oido_evidence *oido_get_evidence(const oido_engine *engine) {
-  return &engine->decision.evidence;
-}
-
 void oido_inspect_features(oido_engine *engine, const int16_t samples[OIDO_WINDOW],
                            int8_t codes[OIDO_BANDS]) {
   oido_log_mel(&engine->contents.front_end, samples, codes, engine->encoder.space.work);

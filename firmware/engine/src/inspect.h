@@ -1,4 +1,4 @@
-// A view inside the engine, for tests, benchmarks and the setting of thresholds.
+// A view inside the engine, for tests and benchmarks.
 #ifndef OIDO_INSPECT_H
 #define OIDO_INSPECT_H
 
@@ -6,9 +6,6 @@
 
 // A hash of every bit of the network's output in this turn.
 uint32_t oido_encoder_digest(const oido_engine *engine);
-
-// What the latest decision rested on.
-const oido_evidence *oido_get_evidence(const oido_engine *engine);
 
 // These two spoil any turn in progress.
 void oido_inspect_features(oido_engine *engine, const int16_t samples[OIDO_WINDOW],

@@ -3,7 +3,6 @@
 #define MAX_SLICES 64u
 #define MAX_TAPS 63u
 #define MAX_LEFT_FRAMES 512u
-#define MAX_THRESHOLD (1000u * OIDO_NAT)
 
 static oido_reader payload(const oido_record *record) {
   return (oido_reader){(const uint8_t *)(record + 1), record->size - (uint32_t)sizeof *record,
@@ -136,8 +135,7 @@ static bool read_part(const oido_record *record, oido_contents *contents) {
       oido_read_vocabulary(&reader, values, &contents->vocabulary);
       break;
     default:
-      for (int i = 0; i < 6; i++) oido_require(&reader, values[i] <= MAX_THRESHOLD);
-      memcpy(&contents->thresholds, values, sizeof contents->thresholds);
+      contents->thresholds = oido_read(&reader, 2, sizeof(oido_thresholds));
   }
   return finished(&reader);
 }

@@ -92,12 +92,12 @@ typedef struct {
 
 // Costs that a command is held to. See decision.c.
 typedef struct {
-  int32_t margin;
-  int32_t guarded_margin;
-  int32_t slack;
-  int32_t slack_per_unit;
-  int32_t burst;
-  int32_t guarded_burst;
+  uint16_t margin;
+  uint16_t slack;
+  uint16_t slack_per_unit;
+  uint16_t burst;
+  uint16_t advantage;
+  uint16_t advantage_per_unit;
 } oido_thresholds;
 
 typedef struct {
@@ -108,7 +108,7 @@ typedef struct {
   oido_front_end_tables front_end;
   const oido_piece *curves;
   oido_vocabulary vocabulary;
-  oido_thresholds thresholds;
+  const oido_thresholds *thresholds;  // for ordinary commands, and for guarded ones
   const oido_record *first_module;
   uint32_t module_count;
 } oido_contents;

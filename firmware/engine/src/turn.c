@@ -50,7 +50,7 @@ void oido_start(oido_engine *engine, const oido_grammar *grammar, oido_mode mode
 }
 
 static const oido_decision *decide(oido_engine *engine) {
-  oido_decide(&engine->search, &engine->contents.thresholds, &engine->decision);
+  oido_decide(&engine->search, engine->contents.thresholds, &engine->decision);
   return &engine->decision;
 }
 
