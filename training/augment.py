@@ -162,6 +162,6 @@ class Augmenter:
         # A stream may begin late, and the engine follows its end with zeros.
         if rng.random() < 0.05:
             mix[: rng.integers(before + 1)] = 0
-        if rng.random() < 0.15:
-            mix[length - rng.integers(after + 1) :] = 0
+        if rng.random() < 0.2:
+            mix[length - rng.integers(after + 1 if speech.any() else length) :] = 0
         return np.round(mix * 32768) / np.float32(32768)

@@ -65,11 +65,11 @@ def read_sounds(manifests: Sequence[Path]) -> list[Floats]:
     return [read_sound(path.parent / row["file"]) for path in manifests for row in read_rows(path)]
 
 
-def _trimmed(samples: Floats) -> Floats:
+def _trimmed(samples: Floats, rng: Random) -> Floats:
     """Without the quiet at either end, which costs as much to train on as speech does."""
     power = (samples[: len(samples) // HOP * HOP].reshape(-1, HOP) ** 2).mean(1)
     loud = np.flatnonzero(power >= power.max() * 10**-3.2)
-    return samples[max(loud[0] - 8, 0) * HOP : (loud[-1] + 10) * HOP]
+    return samples[max(loud[0] - rng.integers(-1, 8), 0) * HOP : (loud[-1] + 10) * HOP]
 
 
 def _masked(features: Floats, rng: Random) -> Floats:
@@ -90,13 +90,11 @@ def batches(
         order = rng.permutation(len(clips))
         for pool in np.array_split(order, max(len(order) // 600, 1)):
             examples = [
-                (_trimmed(read_sound(clips[i].path, rng.uniform(0.88, 1.14))), clips[i].target)
+                (_trimmed(read_sound(clips[i].path, rng.uniform(0.88, 1.14)), rng), clips[i].target)
                 for i in pool
             ]
-            examples += [
-                (np.zeros(rng.integers(RATE, 4 * RATE), np.float32), Target([], []))
-                for _ in pool[::40]
-            ]
+            lengths = rng.integers(RATE, 7 * RATE, len(pool) // 30)
+            examples += [(np.zeros(length, np.float32), Target([], [])) for length in lengths]
             groups: list[list[tuple[Floats, Target]]] = [[]]
             for example in sorted(examples, key=lambda example: len(example[0])):
                 if (len(groups[-1]) + 0.5) * (len(example[0]) / RATE + 0.3) > seconds:
@@ -104,11 +102,13 @@ def batches(
                 groups[-1].append(example)
             for index in rng.permutation(len(groups)):
                 group = groups[index]
-                length = (len(group[-1][0]) // FRAME_SAMPLES + rng.integers(2, 12)) * FRAME_SAMPLES
+                # A network that has only heard short quiet invents words in long quiet.
+                quiet = rng.integers(25, 90) if rng.random() < 0.14 else rng.integers(2, 12)
+                length = (len(group[-1][0]) // FRAME_SAMPLES + quiet) * FRAME_SAMPLES
                 features = []
                 for speech, _ in group:
                     spare = length - len(speech)
-                    before = rng.integers(spare)
+                    before = 0 if rng.random() < 0.25 else rng.integers(spare)
                     heard = augment(speech, before, spare - before)
                     features.append(_masked(log_mel(heard), rng))
                 yield np.stack(features), [target for _, target in group]

@@ -75,7 +75,11 @@ def language_model(
         alone[word] = max(alone[word], HOUSEHOLD_PROBABILITY)
     # Two in five wildcards are taken to be none of the things listed.
     alone[UNKNOWN] /= 0.6
-    words = [START, UNKNOWN, *[w for w in sorted(alone, key=lambda w: -alone[w]) if look_up(w)][:word_count]]
+    words = [
+        START,
+        UNKNOWN,
+        *[w for w in sorted(alone, key=lambda w: -alone[w]) if look_up(w)][:word_count],
+    ]
     index = {word: i for i, word in enumerate(words)}
     probabilities = np.array([alone[word] for word in words])
     shape = (len(words), len(words))

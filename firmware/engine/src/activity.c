@@ -29,10 +29,15 @@ void oido_track_activity(oido_activity *activity, const int8_t features[OIDO_FRA
     // The first frame's windows reach back before the first sample, so it is left behind.
     *floor = activity->frames < 2 ? level : OIDO_MIN(*floor + DRIFT, level);
     *peak = activity->frames < 2 ? level : OIDO_MAX(*peak - DRIFT, level);
+    if (!activity->frames) activity->openings[range] = level;
     int32_t spread = *peak - *floor;
     activity->stirred |= spread > STIR;
     loud |= level - *floor > OIDO_MAX(STIR, spread / 2) && *peak - level < SPEECH_RANGE;
   }
   activity->quiet_frames = loud ? 0 : activity->quiet_frames + 1;
   activity->frames++;
+}
+
+bool oido_began_loud(const oido_activity *activity) {
+  return activity->peaks[0] - activity->openings[0] < SPEECH_RANGE;
 }

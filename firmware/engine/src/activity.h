@@ -10,6 +10,7 @@
 typedef struct {
   int32_t floors[OIDO_ACTIVITY_RANGES];
   int32_t peaks[OIDO_ACTIVITY_RANGES];
+  int32_t openings[OIDO_ACTIVITY_RANGES];  // the levels of the first frame
   uint32_t frames;
   uint32_t quiet_frames;  // since the last loud one
   bool stirred;           // the sound has been other than steady
@@ -17,5 +18,8 @@ typedef struct {
 
 // Takes the next 40 ms. An activity starts as all zeros.
 void oido_track_activity(oido_activity *activity, const int8_t features[OIDO_FRAME_FEATURES]);
+
+// Whether the audio began about as loud as it has been since, as when speech is under way.
+bool oido_began_loud(const oido_activity *activity);
 
 #endif

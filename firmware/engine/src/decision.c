@@ -42,7 +42,7 @@ static bool read_sentence(const oido_search *search, const oido_token *token, se
   if (index == OIDO_ABSENT) return false;
   const oido_ending *ending = &search->graph->endings[index];
   *out = (sentence){token, token->cost + ending->cost, token->place.meaning + ending->meaning,
-                    token->ending_flags | ending->flags};
+                    token->ending_flags | (ending->flags & OIDO_ENDING_FLAGS)};
   return true;
 }
 
@@ -67,6 +67,9 @@ static sentence cheapest_sentence(const oido_search *search, const sentence *bes
   for (uint32_t i = 0; i < search->beam.count; i++) {
     const oido_token *token = &search->beam.tokens[i];
     if (!read_sentence(search, token, &candidate) || candidate.cost >= cheapest.cost) continue;
+    // What is left of "unlock" can't be obeyed, but it can keep "lock" from being so.
+    if (candidate.flags & OIDO_CLIPPED && !(best && candidate.flags & OIDO_ENDING_GUARDED))
+      continue;
     if (best && (candidate.meaning == best->meaning || token->said == best->token->said ||
                  token->wildcard_words > best->token->wildcard_words)) {
       continue;
@@ -79,7 +82,8 @@ static sentence cheapest_sentence(const oido_search *search, const sentence *bes
 static bool is_settled(const oido_search *search, const sentence *best) {
   for (uint32_t i = 0; i < search->beam.count; i++) {
     const oido_token *token = &search->beam.tokens[i];
-    if (token->lane == OIDO_LANE_FREE || token->place.depth || token->cost > best->cost + TIE) {
+    if (token->lane == OIDO_LANE_FREE || token->place.depth || token->ending_flags & OIDO_CLIPPED ||
+        token->cost > best->cost + TIE) {
       continue;
     }
     if (token->in_vocabulary ||

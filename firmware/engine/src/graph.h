@@ -7,6 +7,7 @@
 #define OIDO_STATE_SETTLED 1
 #define OIDO_ENDING_GUARDED 1
 #define OIDO_ENDING_VETO 2
+#define OIDO_ENDING_FLAGS 3
 
 typedef struct {
   uint32_t first_arc;

@@ -4,6 +4,9 @@
 #define HOPELESS (14 * OIDO_NAT)
 #define DEAREST (30 * OIDO_NAT)
 
+// As many as "un" has.
+#define CLIPPED_UNITS 2u
+
 #define BURST_LEAK OIDO_NAT
 
 // One of the home's names in free text costs about as much as a common noun.
@@ -87,7 +90,7 @@ static void end_list(oido_search *search, oido_token *token, const oido_ending *
     return;
   }
   token->place.meaning += graph->calls[graph->arcs[token->place.back].label].slot * ending->meaning;
-  token->ending_flags |= (uint8_t)ending->flags;
+  token->ending_flags |= ending->flags & OIDO_ENDING_FLAGS;
   return_to_sentence(search, token);
 }
 
@@ -142,6 +145,25 @@ static void extend_in_graph(oido_search *search, const oido_token *token) {
     next.end_arc = (uint16_t)high;
     next.place.depth++;
     if (low < high) oido_beam_offer(&search->beam, &next);
+  }
+}
+
+void oido_search_allow_clipping(oido_search *search) {
+  const oido_graph *graph = search->graph;
+  if (!graph) return;
+  oido_beam *beam = &search->beam;
+  oido_token start = beam->tokens[beam->count - 1];
+  const oido_arc *arcs = graph->arcs + graph->states[0].first_arc;
+  for (uint16_t i = 0; i < start.end_arc && beam->count < OIDO_BEAM_TOKENS; i++) {
+    uint32_t length = 0;
+    while (unit_on_arc(graph, &arcs[i], length)) length++;
+    if (length <= 2 * CLIPPED_UNITS) continue;
+    oido_token *token = &beam->tokens[beam->count++];
+    *token = start;
+    token->place.detail = i;
+    token->place.depth = CLIPPED_UNITS;
+    token->end_arc = i + 1;
+    token->ending_flags = OIDO_CLIPPED;
   }
 }
 

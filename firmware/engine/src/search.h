@@ -7,6 +7,9 @@
 #include "history.h"
 #include "vocabulary.h"
 
+// Among a token's ending flags: its first sounds were said before the audio began.
+#define OIDO_CLIPPED 128
+
 typedef union {
   oido_beam_scratch beam;
   uint16_t marks[OIDO_HISTORY_ENTRIES];
@@ -25,6 +28,9 @@ typedef struct {
 
 void oido_search_start(oido_search *search, const oido_vocabulary *vocabulary,
                        const oido_graph *graph);
+
+// Before the first frame, if the audio begins in the middle of a sound.
+void oido_search_allow_clipping(oido_search *search);
 
 void oido_search_frame(oido_search *search, const float *logits, uint32_t units,
                        oido_search_scratch *scratch);

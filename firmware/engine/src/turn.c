@@ -134,6 +134,9 @@ static void run_chunk(oido_engine *engine) {
   turn->hops = 0;
   turn->result.encoded_samples += frames * OIDO_FRAME_SAMPLES;
   uint32_t encoded = oido_port_cycles();
+  if (!turn->skipped && !turn->position && oido_began_loud(&turn->activity)) {
+    oido_search_allow_clipping(&engine->search);
+  }
   for (uint32_t frame = 0; frame < frames && turn->phase != OIDO_DONE; frame++) {
     search_frame(engine, encoder->space.x + frame * shape.width, turn->hushed[frame]);
   }
