@@ -1,0 +1,99 @@
+import json
+import struct
+
+import numpy as np
+import pytest
+import soundfile
+import soxr
+
+from tests.speech import RATE, ROOT, say, spoken_file
+
+HOME = ROOT / "examples/home.yaml"
+COMMAND = "turn on the kitchen light"
+WRITTEN = "turn on the Kitchen Light"
+
+# The suffix, sample rate, channels and subtype.
+FORMATS = [
+    ("wav", 8_000, 1, "PCM_16"),
+    ("wav", 44_100, 2, "PCM_24"),
+    ("wav", 96_000, 1, "FLOAT"),
+    ("flac", 48_000, 2, "PCM_16"),
+    ("mp3", 44_100, 2, "MPEG_LAYER_III"),
+    ("ogg", 22_050, 1, "VORBIS"),
+    ("ogg", 48_000, 1, "OPUS"),
+]
+
+
+def save(path, rate=RATE, channels=1, subtype=None, repeats=1):
+    samples = soxr.resample(np.tile(say(COMMAND), repeats) / 32768, RATE, rate)
+    soundfile.write(path, np.stack([samples] * channels, 1), rate, subtype)
+    return path
+
+
+def test_json_has_the_file_text_kind_and_end(oido):
+    file = spoken_file(COMMAND)
+    status, lines, errors = oido("transcribe", "--json", "--live", "--home", HOME, file)
+    (result,) = map(json.loads, lines)
+    assert (status, errors) == (0, [])
+    assert (result["file"], result["text"], result["kind"]) == (str(file), WRITTEN, "command")
+    assert 0 < result["end_s"] - len(say(COMMAND)) / RATE < 1
+
+
+def test_without_a_grammar_all_text_is_free_and_numbers_are_words(oido):
+    _, lines, _ = oido("transcribe", "--json", spoken_file("there were 25 people in the room"))
+    result = json.loads(lines[0])
+    assert (result["kind"], result["text"]) == ("free", "there were twenty five people in the room")
+    assert "end_s" not in result
+
+
+def test_the_example_of_the_readme(oido):
+    assert oido("transcribe", "--home", HOME, ROOT / "examples/command.opus")[1] == [WRITTEN]
+
+
+def test_audio_as_people_have_it(oido, tmp_path):
+    files = [save(tmp_path / f"{n}.{suffix}", *rest) for n, (suffix, *rest) in enumerate(FORMATS)]
+    # As a recorder leaves it when writing to a pipe: the length is unknown.
+    data = save(tmp_path / "piped.wav").read_bytes()
+    (tmp_path / "piped.wav").write_bytes(data[:40] + struct.pack("<I", 0xFFFFFFFF) + data[44:])
+    files.append(tmp_path / "piped.wav")
+    assert oido("transcribe", "--home", HOME, *files) == (0, [f"{f}: {WRITTEN}" for f in files], [])
+
+
+@pytest.mark.parametrize("suffix", ["wav", "flac", "mp3", "ogg"])
+def test_cut_off_audio_is_named(oido, tmp_path, suffix):
+    file = save(tmp_path / f"speech.{suffix}", repeats=4)
+    file.write_bytes(file.read_bytes()[: file.stat().st_size * 2 // 3])
+    status, lines, (error,) = oido("transcribe", file)
+    assert (status, lines) == (1, [])
+    assert str(file) in error
+    assert "cut off" in error
+
+
+def test_a_bad_file_does_not_lose_the_others(oido, tmp_path):
+    (tmp_path / "empty.wav").touch()
+    bad = [tmp_path / "missing.wav", HOME, tmp_path, tmp_path / "empty.wav"]
+    status, lines, errors = oido("transcribe", "--json", *bad, spoken_file(COMMAND))
+    assert (status, len(lines)) == (1, 1)
+    causes = ["No such file", "not audio", "Is a directory", "not audio"]
+    for file, cause, error in zip(bad, causes, errors, strict=True):
+        assert error.startswith(f"oido: {file}: {cause}")
+
+
+@pytest.mark.parametrize("option", ["--model", "--home", "--sentences"])
+@pytest.mark.parametrize("fault", ["missing", "cut off", "foreign"])
+def test_a_bad_model_or_yaml_file_gets_one_line(oido, model, tmp_path, option, fault):
+    file = tmp_path / "input"
+    if fault == "cut off":
+        file.write_bytes(model.data[:9999] if option == "--model" else b"areas: [{name: Kitch")
+    elif fault == "foreign":
+        file.write_bytes(spoken_file(COMMAND).read_bytes())
+    status, lines, (error,) = oido("transcribe", option, file, spoken_file(COMMAND))
+    assert (status, lines) == (1, [])
+    assert error.startswith(f"oido: {file}: ")
+
+
+def test_model_info_describes_the_bundled_model(oido, model):
+    status, lines, _ = oido("model", "info")
+    facts = dict(line.split(maxsplit=1) for line in lines)
+    assert (status, facts["language"], facts["hash"]) == (0, "en", f"{model.hash:08x}")
+    assert facts["size"].startswith(f"{model.path.stat().st_size:,} bytes")
