@@ -66,8 +66,10 @@ class Augmenter:
         self._talkers = talkers
 
     def _excerpt(self, sounds: Sequence[Floats], length: int) -> Floats:
-        sound = sounds[self._rng.integers(len(sounds))]
-        excerpt = sound.take(np.arange(length) + self._rng.integers(len(sound)), mode="wrap")
+        sound = sounds[int(self._rng.integers(len(sounds)))]
+        excerpt: Floats = sound.take(
+            np.arange(length) + self._rng.integers(len(sound)), mode="wrap"
+        )
         return excerpt / peak_level(excerpt)
 
     def _in_room(self, samples: Floats) -> Floats:
@@ -129,7 +131,7 @@ class Augmenter:
         speex = AudioProcessor(float(rng.choice([0, 4000, 9000])), -15 * int(rng.integers(1, 4)))
         blocks = (samples * 32767).astype(np.int16).reshape(-1, HOP)
         processed = b"".join(speex.process_10ms(block.tobytes()) for block in blocks)
-        return np.frombuffer(processed, np.int16).astype(np.float32) / 32768
+        return np.asarray(np.frombuffer(processed, np.int16) / 32768, np.float32)
 
     def __call__(self, speech: Floats, before: int, after: int) -> Floats:
         """Pads the speech, to a whole number of 10 ms. All zeros give noise alone."""
@@ -164,4 +166,4 @@ class Augmenter:
             mix[: rng.integers(before + 1)] = 0
         if rng.random() < 0.2:
             mix[length - rng.integers(after + 1 if speech.any() else length) :] = 0
-        return np.round(mix * 32768) / np.float32(32768)
+        return np.asarray(np.round(mix * 32768) / 32768, np.float32)

@@ -107,8 +107,8 @@ def batches(
                 length = (len(group[-1][0]) // FRAME_SAMPLES + quiet) * FRAME_SAMPLES
                 features = []
                 for speech, _ in group:
-                    spare = length - len(speech)
-                    before = 0 if rng.random() < 0.25 else rng.integers(spare)
+                    spare = int(length) - len(speech)
+                    before = 0 if rng.random() < 0.25 else int(rng.integers(spare))
                     heard = augment(speech, before, spare - before)
                     features.append(_masked(log_mel(heard), rng))
                 yield np.stack(features), [target for _, target in group]

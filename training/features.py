@@ -37,7 +37,7 @@ def mel_bank() -> Floats:
         np.interp(bins, edges[band : band + 3], [0, 2 / (edges[band + 2] - edges[band]), 0])
         for band in range(BANDS)
     ]
-    return (np.array(bank) * WINDOW / FFT).astype(np.float32)
+    return np.asarray(np.array(bank) * WINDOW / FFT, np.float32)
 
 
 def log_mel(samples: Floats) -> Floats:

@@ -75,9 +75,9 @@ def _attention(stage: Attention, frames: int) -> list[Tensor | Matrix]:
 
 
 def _layout(stage: nn.Module, frames: int) -> Layout:
-    norm: list[Tensor | Matrix] = []
+    parts: list[Tensor | Matrix] = []
     if isinstance(stage, FeedForward | Attention | Convolution | Norm):
-        norm = [stage.norm.weight.data, stage.norm.bias.data]
+        parts = [stage.norm.weight.data, stage.norm.bias.data]
     match stage:
         case Stem():
             width = stage.first.out_features
@@ -87,18 +87,18 @@ def _layout(stage: nn.Module, frames: int) -> Layout:
         case FeedForward():
             slices = _slices(stage.up.out_features, SLICE)
             for hidden in slices:
-                norm += [_matrix(stage.up, rows=hidden), _matrix(stage.down, columns=hidden)]
+                parts += [_matrix(stage.up, rows=hidden), _matrix(stage.down, columns=hidden)]
             values = [len(slices), SLICE, stage.up.bits, CURVES.index(stage.activation)]
-            return Layout(RecordKind.FEED_FORWARD, values, norm)
+            return Layout(RecordKind.FEED_FORWARD, values, parts)
         case Attention():
             values = [stage.heads, stage.left, stage.key.bits, stage.relative]
-            return Layout(RecordKind.ATTENTION, values, norm + _attention(stage, frames))
+            return Layout(RecordKind.ATTENTION, values, parts + _attention(stage, frames))
         case Convolution():
-            parts = [_matrix(stage.gated), stage.kernel.data, stage.kernel_bias.data]
+            parts += [_matrix(stage.gated), stage.kernel.data, stage.kernel_bias.data]
             values = [len(stage.kernel), stage.out.bits]
-            return Layout(RecordKind.CONVOLUTION, values, [*norm, *parts, _matrix(stage.out)])
+            return Layout(RecordKind.CONVOLUTION, values, [*parts, _matrix(stage.out)])
         case Norm():
-            return Layout(RecordKind.NORM, [], norm)
+            return Layout(RecordKind.NORM, [], parts)
         case Pool():
             return Layout(RecordKind.POOL, [], [])
         case Project():

@@ -145,8 +145,8 @@ class Convolution(nn.Module):
         for tap, weights in enumerate(self.kernel):
             visible = (tap - reach < remaining)[:, None]
             y = y + padded[:, tap : tap + frames] * (weights * visible)
-        y = self.out(functional.silu(y))
-        return x + y
+        mixed: Tensor = self.out(functional.silu(y))
+        return x + mixed
 
 
 class Norm(nn.Module):
@@ -163,7 +163,7 @@ class Pool(nn.Module):
     """Halves the frame rate by averaging pairs."""
 
     def forward(self, x: Tensor, chunks: Chunks) -> Tensor:
-        return x.unflatten(1, (-1, 2)).mean(2)
+        return (x[:, 0::2] + x[:, 1::2]) / 2
 
 
 class Project(nn.Module):

@@ -131,7 +131,7 @@ class Run:
         self.network.set_quantization_aware(left < args.aware)
         loss = self._loss(batch)
         self._optimizer.zero_grad()
-        loss.backward()  # type: ignore[no-untyped-call]
+        loss.backward()
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 2.0, foreach=True)
         self._optimizer.step()
         self.step += 1

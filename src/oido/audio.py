@@ -21,7 +21,7 @@ UNKNOWN_LENGTH = 0x7F000000
 
 
 def to_samples(audio: NDArray[np.floating]) -> Samples:
-    return np.round(np.nan_to_num(audio) * 32768).clip(-32768, 32767).astype(np.int16)
+    return np.asarray(np.round(np.nan_to_num(audio) * 32768).clip(-32768, 32767), np.int16)
 
 
 class _Stream(soundfile.SoundFile):  # type: ignore[misc]

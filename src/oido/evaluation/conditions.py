@@ -1,5 +1,6 @@
 """Noise and reverberation, added the same way on every run."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -28,7 +29,7 @@ def _reverberant(
     room[0] = 1
     size = 1 << (len(speech) + length).bit_length()
     heard = np.fft.irfft(np.fft.rfft(speech, size) * np.fft.rfft(room, size), size)
-    return heard[: len(speech) + length] / np.sqrt(2)
+    return heard[: len(speech) + length] / math.sqrt(2)
 
 
 @dataclass(frozen=True)
