@@ -13,7 +13,7 @@ from oido.model import Model
 
 # Each step costs a change of thread, so steps are small only once the turn could end at any moment.
 _WAITING_STEP_S = 0.1
-_SPEECH_STEP_S = 0.02
+_SPEECH_STEP_S = 0.01
 
 
 class Embedded:
@@ -40,7 +40,7 @@ class Embedded:
                     return progress
                 on_partial(progress)
             step_s = _SPEECH_STEP_S if self._recognizer.speaking else _WAITING_STEP_S
-            await audio.wait(offset, int(step_s * BYTES_PER_SECOND), step_s)
+            await audio.wait(offset, int(step_s * BYTES_PER_SECOND), _WAITING_STEP_S)
 
     @cached_property
     def _recognizer(self) -> Recognizer:
