@@ -64,15 +64,22 @@ async def test_a_device_is_an_engine_and_recovers_from_a_power_cut(
 
 
 async def test_a_turn_moves_to_the_next_device(network, tmp_path, home_file, first, second):
+    async def mute_second(muted):
+        second.mute(muted)
+        async with connect(parse_address(f"esphome://127.0.0.1:{watch_port}")) as link:
+            while (await link.device.refresh()).muted != muted:
+                pass
+
+    watch_port = network.forward(second.port)
     devices = ("--device", uri(first), "--device", uri(second, "serial"))
     with Serve(network, tmp_path, "--home", home_file, *devices) as bridge:
-        second.mute()
+        await mute_second(True)
         assert await hears(bridge, COMMAND)
         assert f"engine={uri(first)}" in bridge.log.splitlines()[-1]
         async with Client(bridge.port) as client:
             await client.begin(say(COMMAND))
             await client.until("transcript-chunk")
-            second.mute(False)
+            await mute_second(False)
             await asyncio.to_thread(first.kill)
             await client.send_audio(quiet(0.5))
             await client.send(AudioStop())
