@@ -22,22 +22,26 @@ static int32_t range_level(const int8_t *features, uint32_t range) {
 }
 
 void oido_track_activity(oido_activity *activity, const int8_t features[OIDO_FRAME_FEATURES]) {
-  bool loud = false;
+  bool loud = false, changed = false;
+  int32_t levels[OIDO_ACTIVITY_RANGES];
   for (uint32_t range = 0; range < OIDO_ACTIVITY_RANGES; range++) {
-    int32_t level = range_level(features, range);
+    int32_t level = levels[range] = range_level(features, range);
     int32_t *floor = &activity->floors[range], *peak = &activity->peaks[range];
     // The first frame's windows reach back before the first sample, so it is left behind.
     *floor = activity->frames < 2 ? level : OIDO_MIN(*floor + DRIFT, level);
     *peak = activity->frames < 2 ? level : OIDO_MAX(*peak - DRIFT, level);
-    if (!activity->frames) activity->openings[range] = level;
+    changed |= OIDO_MAX(level - activity->anchors[range], activity->anchors[range] - level) > STIR;
     int32_t spread = *peak - *floor;
     activity->stirred |= spread > STIR;
     loud |= level - *floor > OIDO_MAX(STIR, spread / 2) && *peak - level < SPEECH_RANGE;
   }
+  if (!activity->frames) activity->opening = levels[0];
+  if (changed) memcpy(activity->anchors, levels, sizeof levels);
+  activity->steady_frames = changed ? 0 : activity->steady_frames + 1;
   activity->quiet_frames = loud ? 0 : activity->quiet_frames + 1;
   activity->frames++;
 }
 
 bool oido_began_loud(const oido_activity *activity) {
-  return activity->peaks[0] - activity->openings[0] < SPEECH_RANGE;
+  return activity->peaks[0] - activity->opening < SPEECH_RANGE;
 }

@@ -29,7 +29,7 @@ typedef struct {
   oido_place place;
   int32_t cost;
   int32_t prior;  // the part of the cost that isn't acoustic
-  uint32_t said;  // a hash of the words
+  uint32_t said;  // a hash of the words, but for a wildcard's
   uint16_t history;
   uint16_t called_at;  // the history when the current list began
   uint16_t end_arc;    // after the last arc that fits

@@ -53,7 +53,8 @@ static bool is_misreading(const oido_search *search, const sentence *reading) {
   for (uint32_t i = 0; i < search->beam.count; i++) {
     const oido_token *token = &search->beam.tokens[i];
     if (token->said == reading->token->said && read_sentence(search, token, &other) &&
-        other.cost - acoustic(token) < prior && other.cost < reading->cost + TIE) {
+        other.meaning != reading->meaning && other.cost - acoustic(token) < prior &&
+        other.cost < reading->cost + TIE) {
       return true;
     }
   }
@@ -160,8 +161,8 @@ void oido_write_result(const oido_search *search, const oido_decision *decision,
   } else if (result->reason != OIDO_AMBIGUOUS) {
     // An ambiguous command gives no text either, or an agent would act on the open search's guess.
     result->kind = OIDO_FREE;
-    int32_t fit = search->silence_cost - acoustic(decision->free);
-    result->confidence = (uint32_t)(100 * OIDO_MAX(fit, 0) / OIDO_MAX(search->silence_cost, 1));
+    int32_t misfit = 100 * acoustic(decision->free) / OIDO_MAX(search->silence_cost, 1);
+    result->confidence = (uint32_t)(100 - OIDO_MIN(OIDO_MAX(misfit, 0), 100));
     memcpy(result->text, result->heard, OIDO_TEXT_BYTES);
   }
 }

@@ -7,6 +7,11 @@
 #include "encoder.h"
 
 typedef struct {
+  bool hushed;  // the level has dropped
+  bool steady;  // the sound has not changed for longer than any sound of speech lasts
+} oido_stillness;
+
+typedef struct {
   oido_mode mode;
   oido_phase phase;
   oido_activity activity;
@@ -21,7 +26,7 @@ typedef struct {
   uint32_t front_end_cycles;
   uint32_t network_cycles;
   uint32_t search_cycles;
-  bool hushed[OIDO_MAX_CHUNK_FRAMES];  // for each frame of the chunk: the level has dropped
+  oido_stillness stillness[OIDO_MAX_CHUNK_FRAMES];  // of each frame of the chunk
   oido_result result;
   int16_t samples[OIDO_WINDOW];
 } oido_turn;

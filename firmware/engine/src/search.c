@@ -178,7 +178,7 @@ static void end_vocabulary_word(oido_search *search, oido_token token, uint32_t 
   }
   enter_vocabulary(&token, word);
   token.wildcard_words += wildcard && token.wildcard_words < UINT8_MAX;
-  token.said = oido_mix(token.said, ~word);
+  if (!wildcard) token.said = oido_mix(token.said, ~word);
   oido_beam_offer(&search->beam, &token);
   if (wildcard) return_to_sentence(search, &token);
 }

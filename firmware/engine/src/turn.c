@@ -12,6 +12,10 @@
 #define HUSH 3u
 #define NOISY_WAIT 14u
 
+// A network that has heard nothing for seconds may start to invent. Steady sound is never speech.
+#define STEADY 12u
+#define STEADY_BLANK_NATS 10
+
 #define PATIENCE 200u  // for the first word
 #define LONGEST_SPEECH 500u
 
@@ -88,12 +92,13 @@ static void consider_ending_live(oido_engine *engine, uint32_t quiet, bool hushe
   }
 }
 
-static void search_frame(oido_engine *engine, const float *logits, bool hushed) {
+static void search_frame(oido_engine *engine, float *logits, oido_stillness stillness) {
   oido_turn *turn = &engine->turn;
   uint32_t units = engine->contents.units;
   for (uint32_t unit = 0; unit < units; unit++) {
     turn->digest = oido_mix(turn->digest, (uint32_t)oido_bits(logits[unit]));
   }
+  if (stillness.steady) logits[0] += STEADY_BLANK_NATS;
   oido_search_frame(&engine->search, logits, units, (void *)engine->encoder.space.work);
   if (engine->search.costs[0] > SOUNDING) {
     if (!turn->after_sound) turn->first_sound = turn->position;
@@ -101,7 +106,7 @@ static void search_frame(oido_engine *engine, const float *logits, bool hushed) 
   }
   uint32_t quiet = ++turn->position - turn->after_sound;
   if (turn->mode == OIDO_LIVE) {
-    consider_ending_live(engine, quiet, hushed);
+    consider_ending_live(engine, quiet, stillness.hushed);
   } else if (turn->position >= RECORDING_HARD_LIMIT) {
     end_turn(engine, true);
   }
@@ -138,7 +143,7 @@ static void run_chunk(oido_engine *engine) {
     oido_search_allow_clipping(&engine->search);
   }
   for (uint32_t frame = 0; frame < frames && turn->phase != OIDO_DONE; frame++) {
-    search_frame(engine, encoder->space.x + frame * shape.width, turn->hushed[frame]);
+    search_frame(engine, encoder->space.x + frame * shape.width, turn->stillness[frame]);
   }
   if (turn->phase != OIDO_DONE) plan_next_chunk(engine);
   turn->network_cycles += encoded - began;
@@ -150,7 +155,8 @@ static void take_frame(oido_engine *engine) {
   int8_t *chunk = engine->features + OIDO_HISTORY_FEATURES;
   uint32_t frames = turn->hops / OIDO_HOPS_PER_FRAME;
   oido_track_activity(&turn->activity, chunk + (frames - 1) * OIDO_FRAME_FEATURES);
-  turn->hushed[frames - 1] = turn->activity.quiet_frames >= HUSH;
+  turn->stillness[frames - 1] =
+      (oido_stillness){turn->activity.quiet_frames >= HUSH, turn->activity.steady_frames >= STEADY};
   // Speech that has just paused may be a whole command: don't make it wait for a full chunk.
   bool paused = turn->mode == OIDO_LIVE && turn->activity.quiet_frames == SHORT_WAIT - 1 &&
                 frames > turn->activity.quiet_frames;
