@@ -6,8 +6,9 @@
 // A wildcard pays for its words where the grammar's own are free, so it may trail far behind.
 #define WILDCARD_LAG (50 * OIDO_NAT)
 
-static const uint16_t ROOM[OIDO_LANES] = {80, 248, 40};
-static const int32_t WIDEST[OIDO_LANES] = {14 * OIDO_NAT, 28 * OIDO_NAT, 12 * OIDO_NAT};
+static const uint16_t ROOM[OIDO_LANES] = {72, 248, 40, 56};
+static const int32_t WIDEST[OIDO_LANES] = {14 * OIDO_NAT, 28 * OIDO_NAT, 12 * OIDO_NAT,
+                                           20 * OIDO_NAT};
 
 void oido_beam_clear(oido_beam *beam) {
   beam->count = 0;
@@ -110,9 +111,9 @@ void oido_beam_offer(oido_beam *beam, const oido_token *token) {
   if (token->cost >= beam->best[lane]) return;
   beam->best[lane] = token->cost;
   beam->limits[lane] = OIDO_MIN(beam->limits[lane], token->cost + beam->widths[lane]);
-  if (lane == OIDO_LANE_COMMAND) {
-    int32_t *limit = &beam->limits[OIDO_LANE_WILDCARD];
-    *limit = OIDO_MIN(*limit, token->cost + WILDCARD_LAG);
+  if (lane != OIDO_LANE_COMMAND) return;
+  for (lane = OIDO_LANE_WILDCARD; lane < OIDO_LANES; lane++) {
+    beam->limits[lane] = OIDO_MIN(beam->limits[lane], token->cost + WILDCARD_LAG);
   }
 }
 
@@ -137,8 +138,8 @@ void oido_beam_close(oido_beam *beam) {
     if (!position || *position >= ends[token->lane]) continue;
     oido_token *kept = &beam->tokens[(*position)++];
     *kept = *token;
-    if (token->lane == OIDO_LANE_COMMAND) {
-      int32_t room = beam->limits[OIDO_LANE_COMMAND] - token->cost;
+    if (oido_follows_grammar(token)) {
+      int32_t room = beam->limits[token->lane] - token->cost;
       kept->headroom = (uint16_t)OIDO_MIN(token->headroom, room);
     }
   }

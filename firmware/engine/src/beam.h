@@ -4,10 +4,17 @@
 
 #include "base.h"
 
-// Each lane is pruned on its own: a wildcard can explain anything, and would crowd out the rest.
-typedef enum { OIDO_LANE_FREE, OIDO_LANE_COMMAND, OIDO_LANE_WILDCARD, OIDO_LANES } oido_lane;
+// Each lane is pruned on its own. A wildcard can explain anything, and would crowd out the rest;
+// and what follows one has paid for its words, so the rest would crowd that out.
+typedef enum {
+  OIDO_LANE_FREE,
+  OIDO_LANE_COMMAND,
+  OIDO_LANE_WILDCARD,
+  OIDO_LANE_AFTER_WILDCARD,
+  OIDO_LANES,
+} oido_lane;
 
-#define OIDO_BEAM_TOKENS 368u
+#define OIDO_BEAM_TOKENS 416u
 #define OIDO_BEAM_CANDIDATES 672u
 #define OIDO_BEAM_TABLE 1024u
 #define OIDO_BEAM_BUCKETS 128u
@@ -69,6 +76,10 @@ void oido_beam_close(oido_beam *beam);
 
 static inline bool oido_beam_admits(const oido_beam *beam, uint32_t lane, int32_t cost) {
   return cost < beam->limits[lane];
+}
+
+static inline bool oido_follows_grammar(const oido_token *token) {
+  return token->lane == OIDO_LANE_COMMAND || token->lane == OIDO_LANE_AFTER_WILDCARD;
 }
 
 #endif

@@ -35,7 +35,7 @@ typedef struct {
 } sentence;
 
 static bool read_sentence(const oido_search *search, const oido_token *token, sentence *out) {
-  if (token->lane != OIDO_LANE_COMMAND || token->place.depth || token->place.back != OIDO_ABSENT) {
+  if (!oido_follows_grammar(token) || token->place.depth || token->place.back != OIDO_ABSENT) {
     return false;
   }
   uint32_t index = search->graph->states[token->place.at].ending;

@@ -42,7 +42,7 @@ static void hear(const oido_search *search, oido_token *token, uint32_t unit) {
   int32_t cost = search->costs[unit];
   token->place.unit = (uint8_t)unit;
   token->cost += cost;
-  if (token->lane != OIDO_LANE_COMMAND) return;
+  if (!oido_follows_grammar(token)) return;
   token->burst = (uint16_t)OIDO_MIN(OIDO_MAX(token->burst + cost - BURST_LEAK, 0), UINT16_MAX);
   token->worst_burst = OIDO_MAX(token->worst_burst, token->burst);
 }
@@ -71,7 +71,7 @@ static void enter_vocabulary(oido_token *token, uint32_t previous_word) {
 static void return_to_sentence(oido_search *search, oido_token *token) {
   enter_state(search, token, search->graph->arcs[token->place.back].next);
   token->place.back = OIDO_ABSENT;
-  token->lane = OIDO_LANE_COMMAND;
+  token->lane = token->wildcard_words ? OIDO_LANE_AFTER_WILDCARD : OIDO_LANE_COMMAND;
   token->called_at = 0;
   oido_beam_offer(&search->beam, token);
 }
@@ -240,7 +240,7 @@ static void extend(oido_search *search, const oido_token *token) {
     extend_in_graph(search, token);
   }
   if (token->place.depth || token->place.back != OIDO_ABSENT || !search->graph) return;
-  if (token->lane == OIDO_LANE_COMMAND) {
+  if (oido_follows_grammar(token)) {
     extend_into_calls(search, token);
   } else if (token->in_vocabulary && search->graph->header->names != OIDO_ABSENT) {
     extend_into_names(search, *token);
