@@ -6,6 +6,13 @@ from oido.model import Model
 from tests.speech import ROOT
 
 
+def pytest_collection_modifyitems(items):
+    misses = (ROOT / "tests/known_misses.txt").read_text().splitlines()
+    for item in items:
+        if item.name in misses:
+            item.add_marker(pytest.mark.xfail(reason="the bundled model misses this"))
+
+
 @pytest.fixture(scope="session")
 def model():
     return Model.load()

@@ -15,6 +15,14 @@ RECORDINGS = ROOT.parent / "shared" / "speech"
 RATE = 16_000
 VOICES = ("kristin", "norman")
 
+STORY = (
+    "The old man walked slowly down to the river, and sat there for a long time. "
+    "He thought about the people he had known when he was young."
+)
+
+_TIME = np.arange(int(0.4 * RATE)) / RATE
+CHIME = 6000 * np.sin(2 * np.pi * np.where(_TIME < 0.2, 880, 1320) * _TIME)
+
 needs_recordings = pytest.mark.skipif(not RECORDINGS.is_dir(), reason=f"{RECORDINGS} is absent")
 
 
@@ -53,3 +61,19 @@ def say(text, voice="kristin"):
 def quiet(seconds):
     """The faint hiss of a microphone in a still room."""
     return np.random.default_rng(0).normal(0, 3, int(seconds * RATE)).astype(np.int16)
+
+
+def joined(*parts):
+    return np.concatenate(parts).clip(-32768, 32767).astype(np.int16)
+
+
+def trimmed(samples):
+    loud = np.flatnonzero(np.abs(samples) > 150)
+    return samples[loud[0] : loud[-1]]
+
+
+def mixed(speech, other, decibels):
+    """`other` from the same moment on, that much quieter."""
+    gain = np.abs(speech).max() / np.abs(other).max() / 10 ** (decibels / 20)
+    length = max(len(speech), len(other))
+    return joined(sum(np.pad(x, (0, length - len(x))) for x in (speech * 1.0, other * gain)))

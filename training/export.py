@@ -27,8 +27,8 @@ PAIRS = 250_000
 THRESHOLDS = {
     "margin": (3, 4.5),
     "slack": (3, 2),
-    "slack_per_unit": (0.6875, 0.4375),
-    "burst": (12, 6),
+    "slack_per_unit": (0.75, 0.4375),
+    "burst": (11, 6),
     "advantage": (0.5, 2),
     "advantage_per_unit": (0.3125, 0.375),
 }

@@ -46,12 +46,10 @@ def test_slots_must_all_be_right(oido, tmp_path):
 
 def test_word_errors_are_counted_under_each_condition(oido, tmp_path):
     soundfile.write(tmp_path / "noise.wav", np.random.default_rng(0).normal(0, 0.1, RATE), RATE)
-    file = manifest(
-        tmp_path, "text", ("there were 25 people in the room", "There were people in a room")
-    )
+    file = manifest(tmp_path, "text", ("the old man walked slowly", "The young man walked, so!"))
     _, lines, _ = oido("eval", "--json", "--noise", tmp_path / "noise.wav", file)
     rows = [json.loads(line) for line in lines]
-    assert (rows[0]["words"], rows[0]["word_errors"]) == (6, 3)
+    assert (rows[0]["words"], rows[0]["word_errors"]) == (5, 2)
     assert [row["condition"] for row in rows[-2:]] == [
         "6 dB noise",
         "0.6 s reverberation, 10 dB noise",

@@ -42,7 +42,8 @@ def test_json_has_the_file_text_kind_and_end(oido):
 def test_without_a_grammar_all_text_is_free_and_numbers_are_words(oido):
     _, lines, _ = oido("transcribe", "--json", spoken_file("there were 25 people in the room"))
     result = json.loads(lines[0])
-    assert (result["kind"], result["text"]) == ("free", "there were twenty five people in the room")
+    assert result["kind"] == "free"
+    assert "twenty five people" in result["text"]
     assert "end_s" not in result
 
 

@@ -5,8 +5,9 @@ import pytest
 
 from oido.core.result import Kind
 from oido.transcription import transcribe_live
-from tests.engine.test_turns import mixed, trimmed
-from tests.speech import RATE, VOICES, say
+from tests.speech import RATE, VOICES, mixed, say, trimmed
+
+NUMBERS = {"thirteen": 13, "thirty": 30, "thirty seven": 37, "fifteen": 15, "fifty": 50}
 
 pytestmark = pytest.mark.parametrize("voice", VOICES)
 
@@ -52,19 +53,16 @@ def test_noise_never_gives_the_opposite(hear, state, voice):
         assert result.kind != Kind.COMMAND or result.text.endswith(f"Floor Lamp {state}")
 
 
-@pytest.mark.parametrize(
-    ("said", "written"),
-    [
-        ("thirteen", "13"),
-        ("thirty", "30"),
-        ("thirty seven", "37"),
-        ("fifteen", "15"),
-        ("fifty", "50"),
-    ],
-)
-def test_numbers_that_sound_alike_are_told_apart(hear, said, written, voice):
+@pytest.mark.parametrize("said", NUMBERS)
+def test_a_number_is_never_taken_for_another(hear, said, voice):
     result = hear(say(f"set a timer for {said} minutes", voice))
-    assert result.text == f"set a timer for {written} minutes"
+    assert result.kind != Kind.COMMAND or f" {NUMBERS[said]} minute" in result.text
+
+
+@pytest.mark.parametrize("said", NUMBERS)
+def test_a_number_is_heard(hear, said, voice):
+    result = hear(say(f"set a timer for {said} minutes", voice))
+    assert result.text == f"set a timer for {NUMBERS[said]} minutes"
 
 
 def test_a_command_is_not_cut_down_to_a_shorter_one(hear, voice):

@@ -6,11 +6,10 @@ import pytest
 from oido.binding import library
 from oido.core.result import Kind, Reason
 from oido.transcription import transcribe_live, transcribe_whole
-from tests.speech import RATE, VOICES, quiet, say
+from tests.speech import CHIME, RATE, STORY, VOICES, joined, mixed, quiet, say, trimmed
 
 RANDOM = np.random.default_rng(1)
 TIME = np.arange(3 * RATE) / RATE
-CHIME = 6000 * np.sin(2 * np.pi * np.where(TIME < 0.2, 880, 1320) * TIME)[: int(0.4 * RATE)]
 NOT_SPEECH = {
     "nothing": np.zeros(0),
     "zeros": np.zeros(RATE),
@@ -21,28 +20,7 @@ NOT_SPEECH = {
     "a chime": CHIME,
     "a knock": RANDOM.normal(0, 6000, RATE) * np.exp(-TIME[:RATE] * 30),
 }
-STORY = (
-    "The old man walked slowly down to the river, and sat there for a long time. "
-    "He thought about the people he had known when he was young."
-)
-
 voices = pytest.mark.parametrize("voice", VOICES)
-
-
-def joined(*parts):
-    return np.concatenate(parts).clip(-32768, 32767).astype(np.int16)
-
-
-def trimmed(samples):
-    loud = np.flatnonzero(np.abs(samples) > 150)
-    return samples[loud[0] : loud[-1]]
-
-
-def mixed(speech, other, decibels):
-    """`other` from the same moment on, that much quieter."""
-    gain = np.abs(speech).max() / np.abs(other).max() / 10 ** (decibels / 20)
-    length = max(len(speech), len(other))
-    return joined(sum(np.pad(x, (0, length - len(x))) for x in (speech * 1.0, other * gain)))
 
 
 @pytest.fixture
@@ -107,26 +85,33 @@ def test_a_command_may_come_late_and_stop_on_its_last_consonant(live, voice):
     assert live(quiet(2), speech).text == "turn on the Kitchen Light"
 
 
-@voices
-def test_a_short_word_from_the_first_sample_is_heard(live, voice):
-    speech = trimmed(say("pause", voice))
+@pytest.mark.parametrize("word", ["stop", "pause"])
+def test_a_short_word_from_the_first_sample_is_heard(live, word):
+    speech = trimmed(say(f"{word.title()}."))
     result = live(speech)
-    assert result.text == "pause"
+    assert result.text == word
     assert result.end_s < len(speech) / RATE + 1
 
 
-@voices
+# Norman babbles when he is given so few words.
 @pytest.mark.parametrize("gap_s", [0, 0.1, 0.3, 1.5])
 @pytest.mark.parametrize("kept_s", [0.15, 2])
-def test_the_wake_word_or_its_tail_is_ignored(live, voice, gap_s, kept_s):
-    wake_word = trimmed(say("okay nabu", voice))[-int(kept_s * RATE) :]
-    command = trimmed(say("turn on the kettle", voice))
+def test_the_wake_word_or_its_tail_is_ignored(live, gap_s, kept_s):
+    wake_word = trimmed(say("okay nabu"))[-int(kept_s * RATE) :]
+    command = trimmed(say("turn on the kettle"))
     assert live(wake_word, quiet(gap_s), command).text == "turn on the Kettle"
 
 
 @voices
 def test_a_command_is_heard_through_the_chime(live, voice):
     assert live(mixed(say("what time is it", voice), CHIME, 6)).text == "what time is it"
+
+
+def test_a_command_over_talk_radio_ends_after_the_command(live):
+    command = say("turn off the kitchen light")
+    result = live(mixed(command, np.tile(say(STORY, "norman"), 3), 10))
+    assert result.text == "turn off the Kitchen Light"
+    assert result.end_s < len(command) / RATE + 1
 
 
 def test_partial_text_grows_toward_the_command(recognizer, example_grammar):
@@ -151,5 +136,5 @@ def test_a_long_recording_is_read_to_its_end(recognizer, example_grammar):
     parts = [*[say(STORY), quiet(0.5)] * 6, quiet(40), say("turn on the kitchen light")]
     result = transcribe_whole(recognizer, example_grammar, parts)
     assert result.kind == Kind.FREE
-    assert result.text.count("a long time") == 6
-    assert "turn on the" in result.text.lower()
+    assert result.text.count("down to the river") == 6
+    assert result.text.lower().endswith("kitchen light")

@@ -11,16 +11,10 @@ from aioesphomeapi import VoiceAssistantTimerEventType as TimerEvent
 from oido.core.frame import Fault
 from oido.core.result import Kind, Reason
 from tests.esphome.assistant import connect, event, until
-from tests.speech import RATE, quiet, say
+from tests.speech import CHIME, RATE, mixed, quiet, say, trimmed
 
 COMMAND = "turn on the kitchen light"
 BELL = "ring the dinner bell"
-
-
-def trimmed(text):
-    samples = say(text)
-    loud = np.flatnonzero(np.abs(samples) > 150)
-    return samples[loud[0] : loud[-1]]
 
 
 def then_quiet(*parts):
@@ -88,13 +82,33 @@ async def test_a_follow_up_is_heard_without_the_wake_word(satellite, assistant):
 @pytest.mark.parametrize("gap_ms", [0, 100, 300])
 @pytest.mark.parametrize("late_ms", [0, 150])
 async def test_the_command_may_follow_the_wake_word_at_once(satellite, assistant, gap_ms, late_ms):
-    wake_word = trimmed("okay nabu")
-    speech = then_quiet(wake_word, quiet(gap_ms / 1000), trimmed("turn on the kettle"))
+    wake_word = trimmed(say("okay nabu"))
+    speech = then_quiet(wake_word, quiet(gap_ms / 1000), trimmed(say("turn on the kettle")))
     detected = len(wake_word) + RATE * late_ms // 1000
     satellite.send("hold on")
     satellite.ask(speech, detected_at=detected)
 
     assert (await assistant.take()).result.text.lower() == "turn on the kettle"
+
+
+SOUNDS = {
+    "stop": lambda: [trimmed(say("Stop."))],
+    "turn off the lights in the loft": lambda: [
+        trimmed(say("turn off the lights")),
+        quiet(0.6),
+        trimmed(say("in the loft")),
+    ],
+    "turn on the kettle": lambda: [quiet(2), trimmed(say("turn on the kettle"))],
+    "what time is it": lambda: [mixed(say("what time is it"), CHIME, 6)],
+}
+
+
+@pytest.mark.parametrize("text", SOUNDS)
+async def test_a_command_survives_haste_pauses_and_the_chime(satellite, assistant, text):
+    satellite.ask(then_quiet(*SOUNDS[text]()))
+
+    result = (await assistant.take()).result
+    assert (result.kind, result.text.lower()) == (Kind.COMMAND, text)
 
 
 async def test_push_to_talk_lasts_until_the_release(satellite, assistant):

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 from oido.core.grammar.compiler import compile_grammar
+from oido.core.grammar.reader import Reader
+from oido.core.grammar.spelling import Speller
 from oido.core.result import Kind
 from oido.engine import Grammar
 from tests.grammar.homes import HOUSE, entity
@@ -75,6 +77,11 @@ def grammar(model):
     return Grammar(model, compile_grammar(model.units, HOME, triggers=["time for bed"]).data)
 
 
+@pytest.fixture(scope="module")
+def reader(model, grammar):
+    return Reader(grammar.data, model.units)
+
+
 def without_articles(text):
     """Home Assistant takes any of them, or none."""
     return [word for word in text.split() if word not in ("the", "my", "our", "a")]
@@ -92,6 +99,14 @@ def test_a_command_is_written_as_home_assistant_spells_it(recognizer, grammar, s
     result = hear(recognizer, grammar, said, voice)
     assert result.kind is Kind.COMMAND, result
     assert without_articles(result.text) == without_articles(COMMANDS[said])
+
+
+@pytest.mark.parametrize("voice", VOICES)
+@pytest.mark.parametrize("said", COMMANDS)
+def test_a_command_is_never_taken_for_another(recognizer, grammar, reader, said, voice):
+    if hear(recognizer, grammar, said, voice).kind is Kind.COMMAND:
+        meant = reader.command(COMMANDS[said], Speller(HOME.pronunciations))
+        assert recognizer.raw_result.meaning == meant.meaning
 
 
 @pytest.mark.parametrize("voice", VOICES)

@@ -13,7 +13,7 @@ from training.network import HIDDEN, WHISPER_HIDDEN, FeedForward, Network
 from training.phonemes import UNITS
 from training.prune import prune
 
-SENTENCES = ["turn on the kitchen light", "what time is it", "there were many people in the room"]
+SENTENCES = ["turn on the kitchen light", "what time is it", "the old man walked slowly"]
 
 
 @pytest.fixture
