@@ -51,6 +51,24 @@ def test_the_example_of_the_readme(oido):
     assert oido("transcribe", "--home", HOME, ROOT / "examples/command.opus")[1] == [WRITTEN]
 
 
+def test_a_kept_grammar_is_never_stale_or_damaged(oido, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    sentences = tmp_path / "sentences.yaml"
+
+    def kind(sentence):
+        sentences.write_text(f"intents: {{Do: {{data: [{{sentences: [{sentence}]}}]}}}}")
+        command = ("transcribe", "--json", "--sentences", sentences, ROOT / "examples/command.opus")
+        return json.loads(oido(*command)[1][0])["kind"]
+
+    assert kind(COMMAND) == "command"
+    (entry,) = tmp_path.glob("oido/*")
+    kept = entry.stat()
+    assert (kind(COMMAND), entry.stat().st_ino) == ("command", kept.st_ino)
+    assert kind("water the garden") == "free"
+    entry.write_bytes(entry.read_bytes()[:-1])
+    assert (kind(COMMAND), entry.stat().st_size) == ("command", kept.st_size)
+
+
 def test_audio_as_people_have_it(oido, tmp_path):
     files = [save(tmp_path / f"{n}.{suffix}", *rest) for n, (suffix, *rest) in enumerate(FORMATS)]
     # As a recorder leaves it when writing to a pipe: the length is unknown.

@@ -5,6 +5,7 @@ import logging
 from pathlib import Path
 
 from ..engine import Grammar
+from ..grammar_cache import cached_grammar
 from ..model import Model
 
 _LOGGER = logging.getLogger(__name__)
@@ -32,9 +33,7 @@ def load(args: argparse.Namespace) -> tuple[Model, Grammar | None]:
     model = Model.load(args.model)
     if not args.home and not args.sentences:
         return model, None
-    from ..home import grammar_from_files
-
-    compiled = grammar_from_files(args.home, args.sentences, model.units)
-    for warning in compiled.warnings:
+    grammar, warnings = cached_grammar(model, args.home, args.sentences)
+    for warning in warnings:
         _LOGGER.warning("%s", warning)
-    return model, Grammar(model, compiled.data)
+    return model, grammar
