@@ -25,7 +25,7 @@ Loaded<Engine> load_engine(std::span<const uint8_t> model, size_t spare_bytes) {
   oido_memory_wanted(&engine->model, &wanted);
   engine->fast_size =
       std::min<size_t>(wanted.fast, available_beyond(port::Heap::FAST, SPARE_SRAM_BYTES));
-  const size_t needed = wanted.large + (wanted.fast - engine->fast_size);
+  const size_t needed = wanted.large + (engine->fast_size < wanted.fast ? wanted.fast : 0);
   engine->cache_size =
       std::min<size_t>(wanted.cache, available_beyond(port::Heap::LARGE, needed + spare_bytes));
   engine->large_size = needed + engine->cache_size;

@@ -66,7 +66,7 @@ oido_status oido_grammar_open(oido_grammar *grammar, const oido_model *model, co
                               size_t size);
 
 typedef struct {
-  uint32_t fast;   // internal SRAM for full speed. With less, the rest is taken from `large`
+  uint32_t fast;   // internal SRAM for full speed. With less, `large` needs up to this much more
   uint32_t large;  // PSRAM needed besides
   uint32_t cache;  // further PSRAM that would be put to use, for copies of weights in flash
 } oido_memory;

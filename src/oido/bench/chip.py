@@ -85,7 +85,7 @@ class OnChip:
         fast = min(wanted.fast, budget.sram - self.sram_bytes)
         if fast < 0:
             raise OidoError(f"--sram: the stack alone takes {self.sram_bytes} bytes")
-        needed = wanted.large + wanted.fast - fast
+        needed = wanted.large + (wanted.fast if fast < wanted.fast else 0)
         large = max(min(needed + wanted.cache, budget.psram - self.psram_bytes), 0)
         arenas = chip.allocate(Region.SRAM, fast), fast, chip.allocate(Region.PSRAM, large), large
         if chip.call("oido_engine_create", answer, self._model, *arenas):
