@@ -44,13 +44,22 @@ def test_a_clipped_unlock_never_locks(hear, voice):
         assert result.kind != Kind.COMMAND or result.text == "unlock the Front Door"
 
 
+def commands_in_noise(hear, speech):
+    noises = (np.random.default_rng(seed).normal(size=3 * RATE) for seed in range(8))
+    results = [hear(mixed(speech, np.convolve(noise, np.ones(4), "same"), 5)) for noise in noises]
+    return [result.text for result in results if result.kind == Kind.COMMAND]
+
+
 @pytest.mark.parametrize("state", ["on", "off"])
-def test_noise_never_gives_the_opposite(hear, state, voice):
-    speech = say(f"floor lamp {state}", voice)
-    for seed in range(8):
-        noise = np.convolve(np.random.default_rng(seed).normal(size=3 * RATE), np.ones(4), "same")
-        result = hear(mixed(speech, noise, 5))
-        assert result.kind != Kind.COMMAND or result.text.endswith(f"Floor Lamp {state}")
+def test_noise_never_causes_another_action(hear, state, voice):
+    for text in commands_in_noise(hear, say(f"floor lamp {state}", voice)):
+        assert text.endswith(f"Floor Lamp {state}") or text.startswith("what ")
+
+
+@pytest.mark.parametrize("state", ["on", "off"])
+def test_noise_does_not_turn_a_command_into_a_question(hear, state, voice):
+    for text in commands_in_noise(hear, say(f"floor lamp {state}", voice)):
+        assert not text.startswith("what ")
 
 
 @pytest.mark.parametrize("said", NUMBERS)

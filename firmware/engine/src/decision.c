@@ -7,6 +7,9 @@
 // Words must beat silence by this much, after paying for themselves. A cough rarely does.
 #define LEAST_SPEECH (3 * OIDO_NAT)
 
+// Speech that noise has all but drowned fits some short command or other.
+#define MARGINS_OVER_SILENCE 5
+
 // Readings within this of each other are of the same sounds.
 #define TIE (OIDO_NAT * 3 / 2)
 
@@ -109,7 +112,8 @@ static int32_t spare_fit(const oido_search *search, const oido_thresholds *limit
   int32_t spare = slack - (acoustic(token) - acoustic(free));
   spare = OIDO_MIN(spare, free->cost - best->cost - advantage);
   spare = OIDO_MIN(spare, limits->burst - token->worst_burst);
-  return OIDO_MIN(spare, search->silence_cost - acoustic(token) - 2 * limits->margin);
+  return OIDO_MIN(spare,
+                  search->silence_cost - acoustic(token) - MARGINS_OVER_SILENCE * limits->margin);
 }
 
 static void judge(const oido_search *search, const oido_thresholds *limits, const sentence *best,

@@ -12,8 +12,9 @@
 #define OIDO_FRAME_SAMPLES (OIDO_HOP * OIDO_HOPS_PER_FRAME)
 #define OIDO_FRAME_FEATURES (OIDO_BANDS * OIDO_HOPS_PER_FRAME)
 
-// The 40 ms frames that are kept from before speech begins. A chunk is always longer.
-#define OIDO_PRE_ROLL_FRAMES 6u
+// The 40 ms frames that are kept from before speech begins. With 6, two in a hundred more spoken
+// orders were missed. A chunk is always longer.
+#define OIDO_PRE_ROLL_FRAMES 10u
 
 #define OIDO_FRONT_END_SCRATCH_FLOATS (2 * OIDO_FFT)
 
