@@ -12,9 +12,6 @@
 // One of the home's names in free text costs about as much as a common noun.
 #define NAME_COST (6 * OIDO_NAT)
 
-// A wildcard is usually a thing or two: "pasta", not "passed a".
-#define WILDCARD_WORD_COST (2 * OIDO_NAT)
-
 void oido_search_start(oido_search *search, const oido_vocabulary *vocabulary,
                        const oido_graph *graph) {
   search->vocabulary = vocabulary;
@@ -169,14 +166,13 @@ void oido_search_allow_clipping(oido_search *search) {
 
 static void end_vocabulary_word(oido_search *search, oido_token token, uint32_t word) {
   const oido_vocabulary *vocabulary = search->vocabulary;
-  bool wildcard = token.lane == OIDO_LANE_WILDCARD;
   charge(&token, oido_word_cost(vocabulary, token.place.detail, word) - token.advance);
-  if (wildcard) charge(&token, WILDCARD_WORD_COST);
   if (!oido_beam_admits(&search->beam, token.lane, token.cost) ||
       !oido_history_append(&search->history, &token.history, oido_word_text(vocabulary, word))) {
     return;
   }
   enter_vocabulary(&token, word);
+  bool wildcard = token.lane == OIDO_LANE_WILDCARD;
   token.wildcard_words += wildcard && token.wildcard_words < UINT8_MAX;
   if (!wildcard) token.said = oido_mix(token.said, ~word);
   oido_beam_offer(&search->beam, &token);
