@@ -232,3 +232,18 @@ def test_a_satellite_recovers_from_a_power_cut_in_mid_command(house):
     house.wait_until_ready()
     house.tell(satellite, "turn on the porch lamp")
     assert house.lit() == {"porch_lamp"}
+
+
+def test_a_satellite_is_followed_to_a_new_address(house):
+    """ESPHome's integration learns the address, here from its form, and Oído needs no telling."""
+    hass, satellite = house.hass, house.bedroom
+    satellite.stop()
+    hass.wait_for("sensor.bedroom_satellite_speech_recognition", "unavailable")
+    satellite.port += 100
+    satellite.start()
+    flow = hass.post("/api/config/config_entries/flow", handler="esphome")["flow_id"]
+    hass.post(f"/api/config/config_entries/flow/{flow}", host="127.0.0.1", port=satellite.port)
+    house.wait_until_ready()
+    with house.renamed("light.porch_lamp", "Lamp 2"):
+        house.tell(satellite, "turn on lamp two")
+    assert house.lit() == {"porch_lamp"}
