@@ -37,8 +37,8 @@ void oido_track_activity(oido_activity *activity, const int8_t features[OIDO_FRA
   }
   if (!activity->frames) activity->opening = levels[0];
   if (changed) memcpy(activity->anchors, levels, sizeof levels);
-  activity->steady_frames = changed ? 0 : activity->steady_frames + 1;
-  activity->quiet_frames = loud ? 0 : activity->quiet_frames + 1;
+  activity->sound.steady_frames = changed ? 0 : activity->sound.steady_frames + 1;
+  activity->sound.quiet_frames = loud ? 0 : activity->sound.quiet_frames + 1;
   activity->frames++;
 }
 

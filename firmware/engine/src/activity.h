@@ -7,15 +7,20 @@
 
 #define OIDO_ACTIVITY_RANGES 4
 
+// What the level says about one frame.
+typedef struct {
+  uint16_t steady_frames;  // since the sound last changed
+  uint16_t quiet_frames;   // since the last loud one
+} oido_sound;
+
 typedef struct {
   int32_t floors[OIDO_ACTIVITY_RANGES];
   int32_t peaks[OIDO_ACTIVITY_RANGES];
   int32_t opening;                        // the lowest range's level in the first frame
   int32_t anchors[OIDO_ACTIVITY_RANGES];  // the levels when the sound last changed
   uint32_t frames;
-  uint32_t steady_frames;  // since then
-  uint32_t quiet_frames;   // since the last loud one
-  bool stirred;            // the sound has been other than steady
+  oido_sound sound;  // of the latest frame
+  bool stirred;      // the sound has been other than steady
 } oido_activity;
 
 // Takes the next 40 ms. An activity starts as all zeros.

@@ -7,11 +7,6 @@
 #include "encoder.h"
 
 typedef struct {
-  bool hushed;  // the level has dropped
-  bool steady;  // the sound has not changed for longer than any sound of speech lasts
-} oido_stillness;
-
-typedef struct {
   oido_mode mode;
   oido_phase phase;
   oido_activity activity;
@@ -26,7 +21,7 @@ typedef struct {
   uint32_t front_end_cycles;
   uint32_t network_cycles;
   uint32_t search_cycles;
-  oido_stillness stillness[OIDO_MAX_CHUNK_FRAMES];  // of each frame of the chunk
+  oido_sound sounds[OIDO_MAX_CHUNK_FRAMES];  // of each frame of the chunk
   oido_result result;
   int16_t samples[OIDO_WINDOW];
 } oido_turn;

@@ -1,44 +1,12 @@
 // One turn, from samples to a result. Every choice is made on the 40 ms grid of the audio itself,
-// so the way it is fed makes no difference. Durations here are in those frames.
+// so the way it is fed makes no difference.
+#include "ending.h"
 #include "engine.h"
 #include "port.h"
 
-// After the last unit, which the network marks a little before its sound ends.
-#define SHORT_WAIT 7u
-#define LONG_WAIT 21u
-
-// The network can be silent through a mumbled word, so the short wait also needs the level to have
-// been down for a while. Where it never drops, as in front of a television, wait this long instead.
-#define HUSH 3u
-#define NOISY_WAIT 14u
-
-// A network that has heard nothing for seconds may start to invent. Steady sound is never speech.
-#define STEADY 12u
-#define STEADY_BLANK_NATS 10
-
-#define PATIENCE 200u  // for the first word
-#define LONGEST_SPEECH 500u
-
-// A recording is cut at the first pause after one length, or else at the other.
-#define RECORDING_SOFT_LIMIT 400u
-#define RECORDING_HARD_LIMIT 700u
-
-// A sound that is over this soon is the tail of the wake word or of the chime.
-#define WAKE_TAIL 10u
-
-// The network was not trained on shorter chunks.
-#define SHORTEST_CHUNK 2u
-
-// The network marks a sound only once it has heard what follows, so a turn ends on this much quiet.
+// The network marks a sound only once it has heard what follows, so a turn ends on these frames of
+// quiet.
 #define FLUSH 5u
-
-// A frame holds a unit when the blank is less likely than this.
-#define SOUNDING OIDO_NAT
-
-static void restart_search(oido_engine *engine, const oido_graph *graph) {
-  oido_search_start(&engine->search, &engine->contents.vocabulary, graph);
-  engine->turn.after_sound = 0;
-}
 
 void oido_start(oido_engine *engine, const oido_grammar *grammar, oido_mode mode) {
   oido_turn *turn = &engine->turn;
@@ -50,83 +18,7 @@ void oido_start(oido_engine *engine, const oido_grammar *grammar, oido_mode mode
     turn->result.grammar_hash = grammar->hash;
   }
   memset(engine->features, 0, OIDO_HISTORY_FEATURES);
-  restart_search(engine, grammar ? &engine->graph : NULL);
-}
-
-static const oido_decision *decide(oido_engine *engine) {
-  oido_decide(&engine->search, engine->contents.thresholds, &engine->decision);
-  return &engine->decision;
-}
-
-static void end_turn(oido_engine *engine, bool cut_short) {
-  oido_turn *turn = &engine->turn;
-  if (decide(engine)->reason != OIDO_NO_SPEECH && cut_short) {
-    engine->decision.reason = OIDO_TOO_LONG;
-  }
-  oido_write_result(&engine->search, &engine->decision, &turn->result);
-  uint32_t speech_end = (turn->skipped + turn->after_sound) * OIDO_FRAME_SAMPLES;
-  if (turn->after_sound) turn->result.speech_end = OIDO_MIN(speech_end, turn->result.samples);
-  turn->phase = OIDO_DONE;
-}
-
-// Whether what was heard is nothing to answer: a cough, a wake word's tail, an "uh".
-static bool is_false_start(oido_engine *engine) {
-  oido_reason reason = engine->decision.reason;
-  return reason == OIDO_NO_SPEECH ||
-         (reason != OIDO_ACCEPTED &&
-          (engine->turn.skipped + engine->turn.after_sound <= WAKE_TAIL ||
-           !oido_leader(&engine->search)->history));
-}
-
-static void consider_ending_live(oido_engine *engine, uint32_t quiet, bool hushed) {
-  oido_turn *turn = &engine->turn;
-  if (!turn->after_sound) return;
-  if (turn->position - turn->first_sound >= LONGEST_SPEECH + LONG_WAIT) {
-    end_turn(engine, true);
-  } else if (quiet >= (hushed ? SHORT_WAIT : NOISY_WAIT) && decide(engine)->settled) {
-    end_turn(engine, false);
-  } else if (quiet >= LONG_WAIT && is_false_start(engine)) {
-    restart_search(engine, engine->search.graph);
-  } else if (quiet >= LONG_WAIT) {
-    end_turn(engine, false);
-  }
-}
-
-static void search_frame(oido_engine *engine, float *logits, oido_stillness stillness) {
-  oido_turn *turn = &engine->turn;
-  uint32_t units = engine->contents.units;
-  for (uint32_t unit = 0; unit < units; unit++) {
-    turn->digest = oido_mix(turn->digest, (uint32_t)oido_bits(logits[unit]));
-  }
-  if (stillness.steady) logits[0] += STEADY_BLANK_NATS;
-  oido_search_frame(&engine->search, logits, units, (void *)engine->encoder.space.work);
-  if (engine->search.costs[0] > SOUNDING) {
-    if (!turn->after_sound) turn->first_sound = turn->position;
-    turn->after_sound = turn->position + 1;
-  }
-  uint32_t quiet = ++turn->position - turn->after_sound;
-  if (turn->mode == OIDO_LIVE) {
-    consider_ending_live(engine, quiet, stillness.hushed);
-  } else if (turn->position >= RECORDING_HARD_LIMIT) {
-    end_turn(engine, true);
-  }
-}
-
-// Closes the next chunk at the moment the wait would be over, if that comes before it is full.
-static void plan_next_chunk(oido_engine *engine) {
-  oido_turn *turn = &engine->turn;
-  const oido_decision *decision = decide(engine);
-  uint32_t quiet = turn->position - turn->after_sound;
-  if (decision->reason != OIDO_NO_SPEECH) turn->phase = OIDO_SPEECH;
-  turn->chunk_limit = engine->contents.chunk_frames;
-  if (turn->mode == OIDO_LIVE && turn->after_sound) {
-    uint32_t wait = quiet < SHORT_WAIT ? SHORT_WAIT : NOISY_WAIT;
-    wait = (decision->settled ? wait : LONG_WAIT) - quiet;
-    turn->chunk_limit = OIDO_MIN(turn->chunk_limit, OIDO_MAX(wait, SHORTEST_CHUNK));
-  } else if (turn->mode == OIDO_RECORDING && turn->position >= RECORDING_SOFT_LIMIT &&
-             quiet >= SHORT_WAIT) {
-    end_turn(engine, false);
-  }
+  oido_restart_search(engine, grammar ? &engine->graph : NULL);
 }
 
 static void run_chunk(oido_engine *engine) {
@@ -143,9 +35,13 @@ static void run_chunk(oido_engine *engine) {
     oido_search_allow_clipping(&engine->search);
   }
   for (uint32_t frame = 0; frame < frames && turn->phase != OIDO_DONE; frame++) {
-    search_frame(engine, encoder->space.x + frame * shape.width, turn->stillness[frame]);
+    float *logits = encoder->space.x + frame * shape.width;
+    for (uint32_t unit = 0; unit < engine->contents.units; unit++) {
+      turn->digest = oido_mix(turn->digest, (uint32_t)oido_bits(logits[unit]));
+    }
+    oido_hear_frame(engine, logits, turn->sounds[frame]);
   }
-  if (turn->phase != OIDO_DONE) plan_next_chunk(engine);
+  if (turn->phase != OIDO_DONE) oido_plan_next_chunk(engine);
   turn->network_cycles += encoded - began;
   turn->search_cycles += oido_port_cycles() - encoded;
 }
@@ -155,13 +51,9 @@ static void take_frame(oido_engine *engine) {
   int8_t *chunk = engine->features + OIDO_HISTORY_FEATURES;
   uint32_t frames = turn->hops / OIDO_HOPS_PER_FRAME;
   oido_track_activity(&turn->activity, chunk + (frames - 1) * OIDO_FRAME_FEATURES);
-  turn->stillness[frames - 1] =
-      (oido_stillness){turn->activity.quiet_frames >= HUSH, turn->activity.steady_frames >= STEADY};
-  // Speech that has just paused may be a whole command: don't make it wait for a full chunk.
-  bool paused = turn->mode == OIDO_LIVE && turn->activity.quiet_frames == SHORT_WAIT - 1 &&
-                frames > turn->activity.quiet_frames;
+  turn->sounds[frames - 1] = turn->activity.sound;
   if (turn->activity.stirred) {
-    if (frames >= turn->chunk_limit || paused) run_chunk(engine);
+    if (frames >= turn->chunk_limit || oido_has_just_paused(engine, frames)) run_chunk(engine);
   } else if (frames > OIDO_PRE_ROLL_FRAMES) {
     for (uint32_t frame = 1; frame < frames; frame++, chunk += OIDO_FRAME_FEATURES) {
       memcpy(chunk, chunk + OIDO_FRAME_FEATURES, OIDO_FRAME_FEATURES);
@@ -169,10 +61,7 @@ static void take_frame(oido_engine *engine) {
     turn->hops -= OIDO_HOPS_PER_FRAME;
     turn->skipped++;
   }
-  if (turn->mode == OIDO_LIVE && turn->phase != OIDO_DONE && !turn->after_sound &&
-      turn->skipped + turn->position >= PATIENCE) {
-    end_turn(engine, false);
-  }
+  oido_consider_giving_up(engine);
 }
 
 static void take_hop(oido_engine *engine) {
@@ -210,7 +99,7 @@ void oido_finish(oido_engine *engine) {
   uint32_t last_frame = turn->activity.frames + 1 + FLUSH;
   while (turn->phase != OIDO_DONE && turn->activity.frames < last_frame) take_hop(engine);
   if (turn->phase != OIDO_DONE && turn->activity.stirred && turn->hops) run_chunk(engine);
-  if (turn->phase != OIDO_DONE) end_turn(engine, false);
+  if (turn->phase != OIDO_DONE) oido_end_turn(engine, false);
 }
 
 oido_phase oido_get_phase(const oido_engine *engine) { return engine->turn.phase; }
