@@ -30,12 +30,13 @@ def synthetic_room(rng: Random) -> Floats:
     """A direct path, early reflections that thicken into a tail, and treble that dies first."""
     decay_s = rng.uniform(0.15, 0.9)
     time = np.arange(int(decay_s * RATE)) / RATE
-    echoes = rng.normal(size=len(time)) * (rng.random(len(time)) < 0.01 + (time / 0.05) ** 2)
+    density = 0.01 + (time / rng.uniform(0.005, 0.06)) ** 2
+    echoes = rng.normal(size=len(time)) * (rng.random(len(time)) < density)
     echoes[: rng.integers(16, 120)] = 0
     bass = _filtered(echoes.astype(np.float32), [500, 4000], [0, -20])
     tail = bass * 10 ** (-3 * time / decay_s)
-    tail += (echoes - bass) * 10 ** (-3 * time / (decay_s * rng.uniform(0.5, 1)))
-    tail *= 10 ** (rng.uniform(-10, 9) / 20) / np.linalg.norm(tail)
+    tail += (echoes - bass) * 10 ** (-3 * time / (decay_s * rng.uniform(0.5, 1.1)))
+    tail *= 10 ** (rng.uniform(-8, 8) / 20) / np.linalg.norm(tail)
     tail[0] = 1
     room: Floats = tail.astype(np.float32)
     return room
@@ -107,17 +108,24 @@ class Augmenter:
             _add_at(samples, note, start)
         return samples
 
+    def _crowd(self, length: int) -> Floats:
+        """Talkers at different distances, from a table's worth to a restaurant's."""
+        rng = self._rng
+        gains = rng.uniform(0.3, 1, int(2 ** rng.uniform(2, 4.6))).tolist()
+        voices = sum(gain * self._excerpt(self._talkers, length + RATE // 4) for gain in gains)
+        # The room takes a moment to fill.
+        return _colored(self._in_room(np.asarray(voices))[-length:], rng, 3)
+
     def _noise(self, length: int, alone: bool) -> tuple[Floats, float]:
         """A background, and the least ratio in dB by which speech must stand above it."""
         rng = self._rng
-        kind = rng.choice(6, p=[0.26, 0.14, 0.2, 0.08, 0.06, 0.26])
+        kind = rng.choice(6, p=[0.18, 0.12, 0.4, 0.11, 0.04, 0.15])
         if kind == 0 and self._noises:
             return _colored(self._excerpt(self._noises, length), rng, 3), 0
         if kind == 1:
             return self._in_room(self._clatter(length)), 0
         if kind == 2:
-            crowd = [self._excerpt(self._talkers, length) for _ in range(rng.integers(4, 12))]
-            return self._in_room(np.sum(crowd, 0)), 4
+            return self._crowd(length), 2
         # A second talker is only to be ignored behind a first.
         if kind == 3 and not alone:
             return self._in_room(self._excerpt(self._talkers, length)), 9
@@ -140,9 +148,9 @@ class Augmenter:
         if rng.random() < 0.5:
             speech = self._in_room(speech)
         mix = speech / peak_level(speech)
-        for _ in range(rng.choice(3, p=[0.28, 0.54, 0.18])):
+        for _ in range(rng.choice(3, p=[0.22, 0.58, 0.2])):
             noise, least_db = self._noise(length, alone=not speech.any())
-            mix += noise * (10 ** (-rng.uniform(least_db, 27) / 20) / peak_level(noise))
+            mix += noise * (10 ** (-rng.uniform(least_db, 26) / 20) / peak_level(noise))
         if rng.random() < 0.1:
             chime = self._chime(length)
             mix += chime * (10 ** (rng.uniform(-15, 6) / 20) / peak_level(chime))

@@ -103,7 +103,7 @@ def batches(
             for index in rng.permutation(len(groups)):
                 group = groups[index]
                 # A network that has only heard short quiet invents words in long quiet.
-                quiet = rng.integers(25, 90) if rng.random() < 0.14 else rng.integers(2, 12)
+                quiet = rng.integers(25, 90) if rng.random() < 0.18 else rng.integers(2, 12)
                 length = (len(group[-1][0]) // FRAME_SAMPLES + quiet) * FRAME_SAMPLES
                 features = []
                 for speech, _ in group:
