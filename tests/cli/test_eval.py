@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from oido.evaluation.conditions import Condition, peak_level
+from oido.evaluation.conditions import BABBLE, Condition, peak_level
 from tests.speech import RATE, ROOT, say, spoken_file
 
 HOME = ROOT / "examples/home.yaml"
@@ -56,9 +56,18 @@ def test_word_errors_are_counted_under_each_condition(oido, tmp_path):
     ]
 
 
-def test_noise_is_added_at_the_stated_level():
-    speech, noise = say("what time is it"), np.random.default_rng(0).integers(-999, 999, RATE)
-    added = Condition(12).apply(speech, [noise], 0) - speech
+def test_babble_and_a_room_need_no_noise_file(oido, tmp_path):
+    said = ("the old man walked slowly", "what time is it", "how long do I boil a duck egg")
+    file = manifest(tmp_path, "text", *zip(said, said, strict=True))
+    rows = [json.loads(line) for line in oido("eval", "--json", "--babble", "--room", file)[1]]
+    assert [row["condition"] for row in rows[1:]] == ["12 dB babble", "0.6 s reverberation"]
+    assert [row["words"] for row in rows] == [17] * 3
+
+
+@pytest.mark.parametrize("condition", [Condition(12), BABBLE])
+def test_noise_is_added_at_the_stated_level(condition):
+    speech, noises = say("what time is it"), np.random.default_rng(0).integers(-999, 999, (4, RATE))
+    added = condition.apply(speech, noises, 0) - speech
     ratio = peak_level(speech * 1.0) / peak_level(added * 1.0)
     assert 20 * np.log10(ratio) == pytest.approx(12, abs=0.05)
 

@@ -15,7 +15,7 @@ from ..core.grammar.reader import Reader
 from ..core.grammar.spelling import Speller
 from ..core.result import Result
 from ..engine import Recognizer
-from ..evaluation.conditions import NOISY, Condition
+from ..evaluation.conditions import AS_RECORDED, BABBLE, NOISY, ROOM, Condition, other_talkers
 from ..evaluation.manifest import read_rows
 from ..evaluation.scoring import CommandScorer, Row, score_words
 from ..home import read_home
@@ -36,6 +36,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="also score under this noise, at four levels and in a room; may be repeated",
     )
+    parser.add_argument(
+        "--babble", action="store_true", help="also under four of the other recordings at once"
+    )
+    parser.add_argument("--room", action="store_true", help="also with reverberation alone")
     parser.add_argument("--misses", action="store_true", help="list them on standard error")
     parser.add_argument("--json", action="store_true", help="print one JSON object for each row")
     parser.add_argument("manifests", type=Path, nargs="+", metavar="MANIFEST.tsv")
@@ -81,13 +85,15 @@ def run(args: argparse.Namespace) -> int:
     for path, noise in zip(args.noise, noises, strict=True):
         if not noise.any():
             raise OidoError(f"{path}: silent, so it can't be used as noise")
-    conditions = [Condition(), *(NOISY if noises else ())]
+    conditions = [AS_RECORDED, *NOISY * bool(noises), *[BABBLE] * args.babble, *[ROOM] * args.room]
     for manifest, rows in [(path, _rows(path, args)) for path in args.manifests]:
         totals: dict[Condition, Counter[str]] = {condition: Counter() for condition in conditions}
+        files = [manifest.parent / row["file"] for row in rows]
         for index, row in enumerate(tqdm(rows, str(manifest), leave=False, disable=None)):
-            samples = read_samples(manifest.parent / row["file"])
+            samples = read_samples(files[index])
             for condition, total in totals.items():
-                result = transcribe(recognizer, grammar, [condition.apply(samples, noises, index)])
+                added = other_talkers(files, index) if condition.babble else noises
+                result = transcribe(recognizer, grammar, [condition.apply(samples, added, index)])
                 counts = score(row, result)
                 total.update(counts)
                 missed = counts["commands"] - counts["right"] + counts["acted_on"]

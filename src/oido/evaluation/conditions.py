@@ -3,14 +3,16 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..audio import Samples, to_samples
+from ..audio import Samples, read_samples, to_samples
 from ..binding import SAMPLE_RATE
 
 LEVEL_SAMPLES = 2048
+TALKERS = 4
 
 
 def peak_level(samples: NDArray[np.floating]) -> float:
@@ -32,29 +34,46 @@ def _reverberant(
     return heard[: len(speech) + length] / math.sqrt(2)
 
 
+def _looped(sound: Samples, length: int, rng: np.random.Generator) -> NDArray[np.floating]:
+    return sound.take(np.arange(length) + rng.integers(len(sound)), mode="wrap") / 32768
+
+
+def other_talkers(recordings: Sequence[Path], index: int) -> list[Samples]:
+    """Recordings spread evenly through the list, which are the likeliest to be other people."""
+    count = len(recordings)
+    steps = (max(talker * count // (TALKERS + 1), 1) for talker in range(1, TALKERS + 1))
+    return [read_samples(recordings[(index + step) % count]) for step in steps]
+
+
 @dataclass(frozen=True)
 class Condition:
     noise_db: float | None = None
     reverberation_s: float = 0
+    babble: bool = False
 
     def __str__(self) -> str:
-        if self.noise_db is None:
-            return "as recorded"
-        room = f"{self.reverberation_s:g} s reverberation, " * bool(self.reverberation_s)
-        return f"{room}{self.noise_db:g} dB noise"
+        parts = [f"{self.reverberation_s:g} s reverberation"] * bool(self.reverberation_s)
+        if self.noise_db is not None:
+            parts.append(f"{self.noise_db:g} dB {'babble' if self.babble else 'noise'}")
+        return ", ".join(parts) or "as recorded"
 
     def apply(self, samples: Samples, noises: Sequence[Samples], index: int) -> Samples:
-        """The recording at `index` in its manifest takes the next noise in turn."""
-        if self.noise_db is None:
+        """The recording at `index` in its manifest takes the next noise in turn; babble, all."""
+        if self == AS_RECORDED:
             return samples
         rng = np.random.default_rng(index)
-        speech: NDArray[np.floating] = samples / 32768
+        mix: NDArray[np.floating] = samples / 32768
         if self.reverberation_s:
-            speech = _reverberant(speech, self.reverberation_s, rng)
-        source = noises[index % len(noises)]
-        noise = source.take(np.arange(len(speech)) + rng.integers(len(source)), mode="wrap") / 32768
-        mix = speech + noise * peak_level(speech) / peak_level(noise) / 10 ** (self.noise_db / 20)
+            mix = _reverberant(mix, self.reverberation_s, rng)
+        if self.noise_db is not None:
+            sources = noises if self.babble else [noises[index % len(noises)]]
+            voices = [_looped(source, len(mix), rng) for source in sources]
+            noise = np.sum([voice / peak_level(voice) for voice in voices], 0)
+            mix = mix + noise * peak_level(mix) / peak_level(noise) / 10 ** (self.noise_db / 20)
         return to_samples(mix / np.abs(mix).max(initial=1))
 
 
+AS_RECORDED = Condition()
 NOISY = (*map(Condition, (24, 18, 12, 6)), Condition(10, 0.6))
+BABBLE = Condition(12, babble=True)
+ROOM = Condition(reverberation_s=0.6)
