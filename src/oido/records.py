@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-VERSION = 1
 ALIGNMENT = 16
 BLOCK_ROWS = 16
 GROUP = 32
@@ -25,6 +24,11 @@ class RecordKind(IntEnum):
     CURVES = 3
     VOCABULARY = 4
     THRESHOLDS = 5
+    PIECES = 6
+    CTC = 7
+    LANGUAGE_MODEL = 8
+    TRANSDUCER = 9
+    CENTRED_FRONT_END = 10
     STEM = 16
     FEED_FORWARD = 17
     ATTENTION = 18
@@ -32,6 +36,9 @@ class RecordKind(IntEnum):
     NORM = 20
     POOL = 21
     PROJECT = 22
+    SUBSAMPLING = 23
+    STACK = 24
+    WHISTLE = 32
 
 
 @dataclass(frozen=True)
@@ -51,9 +58,9 @@ def record(kind: RecordKind, values: Iterable[int], *arrays: NDArray[Any] | byte
     return Record(kind, (*values, *[0] * 6)[:6], payload)
 
 
-def pack(records: Iterable[Record]) -> bytes:
+def pack(records: Iterable[Record], version: int = 1) -> bytes:
     body = b"".join(_HEADER.pack(r.kind, r.size, *r.values) + r.payload for r in records)
-    return _PREFIX.pack(b"OIDO", VERSION, _PREFIX.size + len(body), zlib.crc32(body)) + body
+    return _PREFIX.pack(b"OIDO", version, _PREFIX.size + len(body), zlib.crc32(body)) + body
 
 
 def unpack(data: memoryview) -> Iterator[Record]:
@@ -65,13 +72,14 @@ def unpack(data: memoryview) -> Iterator[Record]:
         at += size
 
 
-def block_type(columns: int, bits: int) -> np.dtype[np.void]:
-    """Sixteen rows of a matrix, as the kernels read them. `columns` is a multiple of 32."""
+def block_type(columns: int, bits: int, grouped: bool = True) -> np.dtype[np.void]:
+    """Sixteen rows of a matrix, as the kernels read them. `columns` includes the padding."""
+    groups = columns // GROUP if grouped and bits == 4 else 0
     return np.dtype(
         [
             ("scales", "<f4", BLOCK_ROWS),
             ("biases", "<f4", BLOCK_ROWS),
-            ("multipliers", "i1", (BLOCK_ROWS, columns // GROUP if bits == 4 else 0)),
+            ("multipliers", "i1", (BLOCK_ROWS, groups)),
             ("codes", "i1", (BLOCK_ROWS, columns * bits // 8)),
         ]
     )

@@ -1,0 +1,1 @@
+"""Conformer encoders: their description in floats, and the model file that runs one."""
