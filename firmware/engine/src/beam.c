@@ -35,8 +35,10 @@ static bool same_place(const oido_token *a, const oido_token *b) {
 // The entry of the table that holds this place, or the empty one that should.
 static uint16_t *find(oido_beam_scratch *scratch, const oido_token *token) {
   const oido_place *place = &token->place;
-  uint32_t rest = (uint32_t)place->detail << 16 | (uint32_t)place->unit << 8 | place->depth;
-  uint32_t hash = oido_mix(oido_mix(place->at, place->meaning + (place->back << 16)), rest);
+  uint32_t rest = (uint32_t)place->detail << 16 | place->unit;
+  uint32_t hash = oido_mix(
+      oido_mix((uint32_t)place->at << 8 | place->depth, place->meaning + (place->back << 16)),
+      rest);
   for (;; hash++) {
     uint16_t *entry = &scratch->table[hash % OIDO_BEAM_TABLE];
     if (!*entry || same_place(&scratch->candidates[*entry - 1], token)) return entry;

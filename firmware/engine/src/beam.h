@@ -24,12 +24,12 @@ typedef enum {
 // Two hypotheses at the same place have the same future, so only the cheaper is kept. The meaning
 // is part of the place, which is what keeps rivals alive.
 typedef struct {
-  uint32_t at;    // a state of the graph, or the first of some branches of the vocabulary
-  uint32_t back;  // the arc that called this list or wildcard, or OIDO_ABSENT
+  uint32_t depth : 8;  // the phonemes or bytes of the current word so far
+  uint32_t at : 24;    // a state of the graph, or the first of some branches of the vocabulary
+  uint32_t back;       // the arc that called this list or wildcard, or OIDO_ABSENT
   uint32_t meaning;
   uint16_t detail;  // in the graph, the first arc that fits; in the vocabulary, the previous word
-  uint8_t unit;     // the last frame's
-  uint8_t depth;    // the units of the current word so far
+  uint16_t unit;    // the last frame's
 } oido_place;
 
 typedef struct {
@@ -41,7 +41,7 @@ typedef struct {
   uint16_t called_at;  // the history when the current list began
   uint16_t end_arc;    // after the last arc that fits
   uint16_t advance;    // what the current word of the vocabulary has been charged so far
-  uint16_t units;      // of the grammar's own words
+  uint16_t units;      // the phonemes or bytes of the grammar's own words
   uint16_t burst;      // acoustic cost that has not yet leaked away
   uint16_t worst_burst;
   // The nearest that the edge of the beam has come. A rival any further behind may have been lost.

@@ -5,6 +5,9 @@
 // The search counts the units of a word in a byte.
 #define LONGEST_SOUND 255
 
+// It keeps a state's number in 24 bits.
+#define MOST_STATES (1u << 24)
+
 bool oido_read_graph(const oido_grammar *grammar, oido_graph *graph) {
   oido_reader reader = {grammar->data + OIDO_PREFIX_BYTES, grammar->size - OIDO_PREFIX_BYTES, 1,
                         false};
@@ -73,8 +76,8 @@ static bool check_graph(const oido_graph *graph, uint32_t units) {
   for (uint32_t i = 0; i < counts->endings; i++) {
     if (!absent_or_below(graph->endings[i].text, counts->texts)) return false;
   }
-  return counts->states && absent_or_below(counts->names, counts->states) &&
-         check_words(graph, units);
+  return counts->states && counts->states <= MOST_STATES &&
+         absent_or_below(counts->names, counts->states) && check_words(graph, units);
 }
 
 oido_status oido_grammar_open(oido_grammar *grammar, const oido_model *model, const void *data,
@@ -88,5 +91,7 @@ oido_status oido_grammar_open(oido_grammar *grammar, const oido_model *model, co
   if (graph.header->units_hash != model->units_hash) return OIDO_OTHER_UNITS;
   oido_contents contents;
   oido_read_contents(model, &contents);
-  return check_graph(&graph, contents.units) ? OIDO_OK : OIDO_INVALID;
+  // A subword model's grammar spells its words in bytes.
+  uint32_t units = contents.vocabulary.word_count ? contents.units : UINT8_MAX + 1;
+  return check_graph(&graph, units) ? OIDO_OK : OIDO_INVALID;
 }

@@ -9,12 +9,18 @@
 // Entry 0 is the empty list.
 typedef struct {
   const char *texts[OIDO_HISTORY_ENTRIES];
-  uint16_t before[OIDO_HISTORY_ENTRIES];
+  struct {
+    uint16_t before : 15;
+    uint16_t joined : 1;  // no space comes before its text
+  } links[OIDO_HISTORY_ENTRIES];
   uint32_t count;
 } oido_history;
 
 // Adds `text` to the list at `*entry`. False if there is no room.
 bool oido_history_append(oido_history *history, uint16_t *entry, const char *text);
+
+// Likewise, as the rest of the list's last word.
+bool oido_history_join(oido_history *history, uint16_t *entry, const char *text);
 
 // Drops every list but those that begin a marked one. `marks` comes back as each entry's new place.
 void oido_history_compact(oido_history *history, uint16_t marks[OIDO_HISTORY_ENTRIES]);

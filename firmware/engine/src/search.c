@@ -1,20 +1,33 @@
 #include "search.h"
 
-// No unit begins in a frame where it is this unlikely. That makes silent frames nearly free.
-#define HOPELESS (14 * OIDO_NAT)
+// This makes silent frames nearly free.
+#define HOPELESS (OIDO_HOPELESS_NATS * OIDO_NAT)
 #define DEAREST (30 * OIDO_NAT)
 
-// As many as "un" has.
+// As many as "un" has, and in letters up to as many as "dis".
 #define CLIPPED_UNITS 2u
+#define CLIPPED_LETTERS 3u
 
 #define BURST_LEAK OIDO_NAT
 
 // One of the home's names in free text costs about as much as a common noun.
 #define NAME_COST (6 * OIDO_NAT)
 
+// Free text and wildcards try this many of a frame's pieces, and pay this for each. It is enough
+// for the grammar's own words to win a tie, and too little to silence a piece that was heard.
+#define OPEN_PIECES 4u
+#define PIECE_COST OIDO_NAT
+
+// Both bytes of the cost of a piece that is not on the shortlist, which makes 32 nats.
+#define UNLISTED_BYTE 2
+
+// In place of the previous word, once there has been a piece.
+#define AFTER_A_PIECE 2
+
 void oido_search_start(oido_search *search, const oido_vocabulary *vocabulary,
                        const oido_graph *graph) {
   search->vocabulary = vocabulary;
+  search->pieces = NULL;
   search->graph = graph;
   search->silence_cost = 0;
   search->history.count = 1;
@@ -37,7 +50,7 @@ static void charge(oido_token *token, int32_t cost) {
 
 static void hear(const oido_search *search, oido_token *token, uint32_t unit) {
   int32_t cost = search->costs[unit];
-  token->place.unit = (uint8_t)unit;
+  token->place.unit = (uint16_t)unit;
   token->cost += cost;
   if (!oido_follows_grammar(token)) return;
   token->burst = (uint16_t)OIDO_MIN(OIDO_MAX(token->burst + cost - BURST_LEAK, 0), UINT16_MAX);
@@ -124,24 +137,101 @@ static uint32_t end_of_run(const oido_graph *graph, const oido_arc *arcs, uint32
   return high;
 }
 
+// The arcs from `low` to `high` of a token's state, which have their first `depth` units in common.
+typedef struct {
+  const oido_arc *arcs;
+  uint32_t low;
+  uint32_t high;
+  uint32_t depth;
+} run;
+
+static run run_of(const oido_graph *graph, const oido_token *token) {
+  return (run){graph->arcs + graph->states[token->place.at].first_arc, token->place.detail,
+               token->end_arc, token->place.depth};
+}
+
+// Hears the phoneme or piece that takes a token to `fit`.
+static void arrive(oido_search *search, const oido_token *token, uint32_t unit, const run *fit) {
+  oido_token next = *token;
+  hear(search, &next, unit);
+  next.units += (uint16_t)(fit->depth - token->place.depth);
+  uint32_t low = fit->low;
+  for (; low < fit->high && !unit_on_arc(search->graph, &fit->arcs[low], fit->depth); low++) {
+    end_graph_word(search, next, &fit->arcs[low]);
+  }
+  next.place.detail = (uint16_t)low;
+  next.end_arc = (uint16_t)fit->high;
+  next.place.depth = (uint8_t)fit->depth;
+  if (low < fit->high) oido_beam_offer(&search->beam, &next);
+}
+
+// Tries every piece below `node` of their tree, whose bytes so far have led to `fit`.
+static void follow_pieces(oido_search *search, const oido_token *token, uint32_t node,
+                          const run *fit) {
+  const oido_graph *graph = search->graph;
+  const oido_piece_node *nodes = search->pieces->nodes;
+  run next = {fit->arcs, fit->low, fit->low, fit->depth + 1};
+  uint32_t child = nodes[node].first_child, end = child + nodes[node].children;
+  for (; child < end && next.high < fit->high; child++) {
+    int32_t floor = search->floors[child];
+    if (floor >= HOPELESS || !oido_beam_admits(&search->beam, token->lane, token->cost + floor)) {
+      continue;
+    }
+    uint32_t byte = nodes[child].byte, piece = nodes[child].piece;
+    next.low = next.high;
+    for (uint32_t high = fit->high; next.low < high;) {
+      uint32_t middle = (next.low + high) / 2;
+      if (unit_on_arc(graph, &fit->arcs[middle], fit->depth) < byte) {
+        next.low = middle + 1;
+      } else {
+        high = middle;
+      }
+    }
+    next.high = next.low;
+    if (next.low == fit->high || unit_on_arc(graph, &fit->arcs[next.low], fit->depth) != byte) {
+      continue;
+    }
+    next.high = end_of_run(graph, fit->arcs, next.low, fit->high, fit->depth, byte);
+    if (piece && can_begin(search, token, piece, 0)) arrive(search, token, piece, &next);
+    follow_pieces(search, token, child, &next);
+  }
+}
+
 static void extend_in_graph(oido_search *search, const oido_token *token) {
   const oido_graph *graph = search->graph;
-  const oido_arc *arcs = graph->arcs + graph->states[token->place.at].first_arc;
-  uint32_t depth = token->place.depth;
-  for (uint32_t low = token->place.detail, high; low < token->end_arc; low = high) {
-    uint32_t unit = unit_on_arc(graph, &arcs[low], depth);
-    high = end_of_run(graph, arcs, low, token->end_arc, depth, unit);
-    if (!can_begin(search, token, unit, 0)) continue;
-    oido_token next = *token;
-    hear(search, &next, unit);
-    next.units++;
-    for (; low < high && !unit_on_arc(graph, &arcs[low], depth + 1); low++) {
-      end_graph_word(search, next, &arcs[low]);
+  run all = run_of(graph, token);
+  if (search->pieces) {
+    follow_pieces(search, token, 0, &all);
+    return;
+  }
+  for (uint32_t low = all.low, high; low < all.high; low = high) {
+    uint32_t unit = unit_on_arc(graph, &all.arcs[low], all.depth);
+    high = end_of_run(graph, all.arcs, low, all.high, all.depth, unit);
+    if (can_begin(search, token, unit, 0)) {
+      arrive(search, token, unit, &(run){all.arcs, low, high, all.depth + 1});
     }
-    next.place.detail = (uint16_t)low;
-    next.end_arc = (uint16_t)high;
-    next.place.depth++;
-    if (low < high) oido_beam_offer(&search->beam, &next);
+  }
+}
+
+static uint32_t sound_length(const oido_graph *graph, const oido_arc *arc) {
+  uint32_t length = 0;
+  while (unit_on_arc(graph, arc, length)) length++;
+  return length;
+}
+
+// What is left of a sentence's first word may be spelled as a word of its own, with a space.
+static void extend_clipped(oido_search *search, const oido_token *token) {
+  const oido_piece_node *nodes = search->pieces->nodes;
+  uint32_t space = nodes[0].first_child, end = space + nodes[0].children;
+  while (space < end && nodes[space].byte != ' ') space++;
+  run all = run_of(search->graph, token);
+  for (uint32_t i = 0; i < all.high; i++) {
+    uint32_t letters = sound_length(search->graph, &all.arcs[i]) - 1;
+    for (uint32_t lost = CLIPPED_UNITS; lost <= CLIPPED_LETTERS && 2 * lost <= letters; lost++) {
+      run rest = {all.arcs, i, i + 1, 1 + lost};
+      follow_pieces(search, token, 0, &rest);
+      if (space < end) follow_pieces(search, token, space, &rest);
+    }
   }
 }
 
@@ -150,17 +240,19 @@ void oido_search_allow_clipping(oido_search *search) {
   if (!graph) return;
   oido_beam *beam = &search->beam;
   oido_token start = beam->tokens[beam->count - 1];
+  start.ending_flags = OIDO_CLIPPED;
+  if (search->pieces) {
+    beam->tokens[beam->count++] = start;
+    return;
+  }
   const oido_arc *arcs = graph->arcs + graph->states[0].first_arc;
   for (uint16_t i = 0; i < start.end_arc && beam->count < OIDO_BEAM_TOKENS; i++) {
-    uint32_t length = 0;
-    while (unit_on_arc(graph, &arcs[i], length)) length++;
-    if (length <= 2 * CLIPPED_UNITS) continue;
+    if (sound_length(graph, &arcs[i]) <= 2 * CLIPPED_UNITS) continue;
     oido_token *token = &beam->tokens[beam->count++];
     *token = start;
     token->place.detail = i;
     token->place.depth = CLIPPED_UNITS;
     token->end_arc = i + 1;
-    token->ending_flags = OIDO_CLIPPED;
   }
 }
 
@@ -180,7 +272,7 @@ static void end_vocabulary_word(oido_search *search, oido_token token, uint32_t 
 }
 
 // A word is charged in advance for the likeliest that it could become, and settles at its end.
-static void extend_in_vocabulary(oido_search *search, const oido_token *token) {
+static void extend_by_words(oido_search *search, const oido_token *token) {
   oido_branch branch = {0};
   for (uint32_t index = token->place.at; !branch.last; index++) {
     branch = oido_branch_at(search->vocabulary, index);
@@ -198,6 +290,38 @@ static void extend_in_vocabulary(oido_search *search, const oido_token *token) {
       if (!leaf.unit) end_vocabulary_word(search, next, leaf.link);
     }
     if (leaf.unit) oido_beam_offer(&search->beam, &next);
+  }
+}
+
+// A piece that is only a space leaves a depth of 1, and the next piece begins the word.
+static void extend_by_piece(oido_search *search, oido_token token, uint32_t piece) {
+  const char *text = oido_piece_text(search->pieces, piece);
+  bool wildcard = token.lane == OIDO_LANE_WILDCARD, spaced = *text == ' ';
+  if (token.place.detail == OIDO_UNKNOWN_WORD && !spaced) return;
+  text += spaced;
+  spaced |= token.place.depth;
+  hear(search, &token, piece);
+  charge(&token, PIECE_COST);
+  if (*text &&
+      !(spaced ? oido_history_append : oido_history_join)(&search->history, &token.history, text)) {
+    return;
+  }
+  token.place.detail = AFTER_A_PIECE;
+  token.place.depth = spaced && !*text;
+  token.wildcard_words += wildcard && spaced && *text && token.wildcard_words < UINT8_MAX;
+  if (!wildcard) token.said = oido_mix(token.said, piece);
+  oido_beam_offer(&search->beam, &token);
+  if (wildcard && !token.place.depth) return_to_sentence(search, &token);
+}
+
+static void extend_in_vocabulary(oido_search *search, const oido_token *token) {
+  if (!search->pieces) {
+    extend_by_words(search, token);
+    return;
+  }
+  for (uint32_t i = 0; i < OIDO_MIN(search->shortlist->count, OPEN_PIECES); i++) {
+    uint32_t piece = oido_listed_piece(search->shortlist, i);
+    if (can_begin(search, token, piece, PIECE_COST)) extend_by_piece(search, *token, piece);
   }
 }
 
@@ -230,6 +354,10 @@ static void extend_into_names(oido_search *search, oido_token token) {
 }
 
 static void extend(oido_search *search, const oido_token *token) {
+  if (search->pieces && token->ending_flags & OIDO_CLIPPED && !token->units) {
+    extend_clipped(search, token);
+    return;
+  }
   if (token->in_vocabulary) {
     extend_in_vocabulary(search, token);
   } else {
@@ -238,7 +366,8 @@ static void extend(oido_search *search, const oido_token *token) {
   if (token->place.depth || token->place.back != OIDO_ABSENT || !search->graph) return;
   if (oido_follows_grammar(token)) {
     extend_into_calls(search, token);
-  } else if (token->in_vocabulary && search->graph->header->names != OIDO_ABSENT) {
+  } else if (token->in_vocabulary && !search->pieces &&
+             search->graph->header->names != OIDO_ABSENT) {
     extend_into_names(search, *token);
   }
 }
@@ -269,16 +398,14 @@ static int32_t read_costs(oido_search *search, const float *logits, uint32_t uni
   for (uint32_t unit = 1; unit < units; unit++) peak = OIDO_MAX(peak, logits[unit]);
   int32_t cheapest = DEAREST;
   for (uint32_t unit = 0; unit < units; unit++) {
-    search->costs[unit] = oido_round((peak - logits[unit]) * OIDO_NAT, 0, DEAREST);
+    search->costs[unit] = (int16_t)oido_round((peak - logits[unit]) * OIDO_NAT, 0, DEAREST);
     if (unit) cheapest = OIDO_MIN(cheapest, search->costs[unit]);
   }
   return cheapest;
 }
 
-void oido_search_frame(oido_search *search, const float *logits, uint32_t units,
-                       oido_search_scratch *scratch) {
+static void advance(oido_search *search, int32_t cheapest, oido_search_scratch *scratch) {
   oido_beam *beam = &search->beam;
-  int32_t cheapest = read_costs(search, logits, units);
   search->silence_cost += search->costs[0];
   if (search->history.count > OIDO_HISTORY_ENTRIES / 2) compact_history(search, scratch->marks);
   oido_beam_open(beam, &scratch->beam);
@@ -290,4 +417,36 @@ void oido_search_frame(oido_search *search, const float *logits, uint32_t units,
     }
   }
   oido_beam_close(beam);
+}
+
+void oido_search_frame(oido_search *search, const float *logits, uint32_t units,
+                       oido_search_scratch *scratch) {
+  advance(search, read_costs(search, logits, units), scratch);
+}
+
+static int16_t cost_of_gap(uint32_t gap) {
+  uint32_t step = OIDO_GAP_NAT / OIDO_NAT;
+  return (int16_t)OIDO_MIN((gap + step / 2) / step, DEAREST);
+}
+
+void oido_search_pieces(oido_search *search, const oido_shortlist *shortlist,
+                        oido_search_scratch *scratch, uint8_t *floors) {
+  const oido_pieces *pieces = search->pieces;
+  search->shortlist = shortlist;
+  search->floors = floors;
+  memset(search->costs, UNLISTED_BYTE, pieces->count * sizeof *search->costs);
+  memset(floors, HOPELESS, pieces->node_count);
+  search->costs[0] = cost_of_gap(shortlist->blank_gap);
+  // Without a grammar, only the open vocabulary's few are tried.
+  uint32_t count = search->graph ? shortlist->count : OIDO_MIN(shortlist->count, OPEN_PIECES);
+  for (uint32_t i = 0; i < count; i++) {
+    uint32_t piece = oido_listed_piece(shortlist, i);
+    int16_t cost = search->costs[piece] = cost_of_gap(oido_listed_gap(shortlist, i));
+    if (!search->graph) continue;
+    for (uint32_t node = pieces->entries[piece].node; cost < floors[node];) {
+      floors[node] = (uint8_t)cost;
+      node = pieces->nodes[node].parent;
+    }
+  }
+  advance(search, count ? search->costs[oido_listed_piece(shortlist, 0)] : DEAREST, scratch);
 }
