@@ -14,7 +14,7 @@ from .errors import SimulatorError
 from .macros import macros
 from .tools import PACKAGE, TOOLS, build_once, digest, is_built, run
 
-FOLDER = TOOLS / "xtensa"
+FOLDER = (TOOLS / "xtensa").resolve()
 SUITE = "trixie"
 KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
 TARGET = "xtensa-lx106-elf"
