@@ -71,13 +71,15 @@ def _padded(values: NDArray[Any], *steps: int) -> NDArray[Any]:
 def matrix(linear: Linear) -> bytes:
     """In the layout `linear.layout`, with rows and columns padded to multiples of 16."""
     codes, scales = linear.rounded()
-    codes = _padded(codes, BLOCK_ROWS, VECTOR)
+    codes, scales = _padded(codes, BLOCK_ROWS, VECTOR), _padded(scales, BLOCK_ROWS)
     kind = block_type(codes.shape[1], linear.bits, grouped=False)
     if linear.bits == 4:
-        # Two rows share a byte, and the kernels take each code as sixteen times itself.
-        codes, scales = codes[1::2] * 16 + (codes[::2] & 15), scales / 16
+        # A block's halves share their bytes. The kernels take low codes at 16 times their worth.
+        halves = codes.reshape(-1, 2, BLOCK_ROWS // 2, codes.shape[1])
+        codes = halves[:, 1] * 16 + (halves[:, 0] & 15)
+        scales = scales.reshape(halves.shape[:3]) / [[16], [1]]
     biases = _padded(linear.bias, BLOCK_ROWS)
-    return _blocks(kind, scales=_padded(scales, BLOCK_ROWS), biases=biases, codes=codes)
+    return _blocks(kind, scales=scales.flatten(), biases=biases, codes=codes)
 
 
 def grouped_matrix(

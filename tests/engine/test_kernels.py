@@ -1,6 +1,7 @@
 """This computer's fastest product kernel against the plain one."""
 
 import ctypes
+import itertools
 
 import numpy as np
 import pytest
@@ -12,16 +13,21 @@ ROWS, FRAMES = 16, 5
 
 def structure(*fields):
     kinds = [ctypes.c_uint32 if isinstance(field, int) else ctypes.c_void_p for field in fields]
-    layout = type("S", (ctypes.Structure,), {"_fields_": list(zip("abcde", kinds, strict=False))})
+    layout = type("S", (ctypes.Structure,), {"_fields_": list(zip("abcdef", kinds, strict=False))})
     return ctypes.byref(layout(*(f.ctypes.data if hasattr(f, "ctypes") else f for f in fields)))
 
 
 @pytest.mark.parametrize("extreme", [False, True])
-@pytest.mark.parametrize("columns", [32, 96, 384, 1024])
-@pytest.mark.parametrize("bits", [4, 8])
+@pytest.mark.parametrize(
+    ("packing", "columns"),
+    [
+        *itertools.product(["bytes", "paired", "grouped"], [32, 96, 384, 1024]),
+        *itertools.product(["bytes", "paired"], [16, 176]),
+    ],
+)
 @pytest.mark.parametrize("add", [False, True])
-def test_the_product_equals_its_plain_twin(add, bits, columns, extreme):
-    rng = np.random.default_rng([bits, columns])
+def test_the_product_equals_its_plain_twin(add, packing, columns, extreme):
+    rng = np.random.default_rng(columns)
 
     def draw(low, high, count):
         return rng.choice([low, high] if extreme else range(low, high + 1), count).astype(np.int8)
@@ -29,7 +35,8 @@ def test_the_product_equals_its_plain_twin(add, bits, columns, extreme):
     weights, multipliers = draw(-128, 127, ROWS * columns), draw(-15, 15, ROWS * columns // 32)
     codes = draw(-127, 127, (FRAMES + 1) * columns)
     scales, biases, frame_scales = rng.normal(size=(3, ROWS)).astype(np.float32)
-    block = structure(weights, multipliers if bits == 4 else None, scales, biases, columns)
+    multipliers = multipliers if packing == "grouped" else None
+    block = structure(weights, multipliers, scales, biases, columns, int(packing == "paired"))
     frames = structure(codes, frame_scales, columns, FRAMES)
     before = rng.normal(size=(FRAMES, ROWS)).astype(np.float32)
     fast, plain = before.copy(), before.copy()

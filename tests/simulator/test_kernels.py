@@ -50,9 +50,15 @@ def codes(rng, values, count, lowest):
 
 
 @pytest.mark.parametrize("values", ["random", "lowest", "highest", "either end"])
-@pytest.mark.parametrize("columns", [32, 64, 96, 128, 160, 192, 256, 992, 1024])
-@pytest.mark.parametrize("bits", [4, 8])
-def test_product_pie(chip, bits, columns, values):
+@pytest.mark.parametrize(
+    ("packing", "columns"),
+    [
+        *itertools.product(["grouped"], [32, 64, 96, 128, 160, 192, 992, 1024]),
+        *itertools.product(["bytes", "paired"], [16, 32, 48, 64, 80, 96, 112, 176, 1008, 1024]),
+    ],
+)
+def test_product_pie(chip, packing, columns, values):
+    bits = 8 if packing == "bytes" else 4
     rng = np.random.default_rng([bits, columns])
 
     def floats(count):
@@ -63,12 +69,13 @@ def test_product_pie(chip, bits, columns, values):
         stride, out_stride = columns + padding, ROWS + padding
         multipliers = codes(rng, values, ROWS * columns // GROUP, -128).clip(-15, 15)
         block = struct.pack(
-            "<5I",
+            "<6I",
             chip.put(codes(rng, values, ROWS * columns * bits // 8, -128)),
-            chip.put(multipliers) if bits == 4 else 0,
+            chip.put(multipliers) if packing == "grouped" else 0,
             chip.put(floats(ROWS)),
             chip.put(floats(ROWS)),
             columns,
+            packing == "paired",
         )
         activations = chip.put(codes(rng, values, (count + 1) * stride, -127))
         frames = struct.pack("<4I", activations, chip.put(floats(count)), stride, count)

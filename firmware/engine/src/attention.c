@@ -80,8 +80,12 @@ static void attend(oido_workspace *space, const oido_module *module, const ring 
   }
   oido_frames queries = {codes, space->scales, cache->width, count};
   for (uint32_t slot = 0; slot < filled; slot += OIDO_BLOCK_ROWS) {
-    oido_block keys = {cache->keys + slot * cache->width, NULL, cache->key_scales + slot, ZEROS,
-                       cache->width};
+    oido_block keys = {cache->keys + slot * cache->width,
+                       NULL,
+                       cache->key_scales + slot,
+                       ZEROS,
+                       cache->width,
+                       false};
     oido_product(&keys, &queries, scores + slot, slots, false, space->sums);
   }
   if (distances) {
@@ -114,7 +118,7 @@ static void attend(oido_workspace *space, const oido_module *module, const ring 
 
   oido_frames attention = {weights, space->scales, slots, count};
   for (uint32_t row = 0; row < cache->width; row += OIDO_BLOCK_ROWS) {
-    oido_block values = {cache->values + row * slots, NULL, ONES, ZEROS, slots};
+    oido_block values = {cache->values + row * slots, NULL, ONES, ZEROS, slots, false};
     oido_product(&values, &attention, rows + row, stride, false, space->sums);
   }
 }

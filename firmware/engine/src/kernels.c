@@ -8,6 +8,13 @@ static int32_t dot(const int8_t *weights, const int8_t *codes, uint32_t count) {
 }
 
 static const int8_t *row_weights(const oido_block *block, uint32_t row, int8_t *unpacked) {
+  if (block->paired) {
+    const int8_t *pairs = block->codes + row % 8 * block->columns;
+    for (uint32_t i = 0; i < block->columns; i++) {
+      unpacked[i] = (int8_t)(row < 8 ? pairs[i] * 16 : pairs[i] >> 4);
+    }
+    return unpacked;
+  }
   if (!block->multipliers) return block->codes + row * block->columns;
   uint32_t groups = block->columns / OIDO_GROUP;
   for (uint32_t group = 0; group < groups; group++) {

@@ -6,18 +6,23 @@
 #include "base.h"
 
 #define OIDO_BLOCK_ROWS 16u
+#define OIDO_VECTOR 16u
 #define OIDO_GROUP 32u
 #define OIDO_MAX_COLUMNS 1024u
 
-// A group of 32 four-bit weights is 16 bytes: the first 16 in the low nibbles and the rest in the
-// high ones, in two's complement. A weight is its code times the group's multiplier, which is
-// within -15..15. kernels_pie.S reads both structures by offset.
+// Four-bit codes are in two's complement, and packed in one of two ways.
+// Grouped: 32 columns are 16 bytes, the first 16 in the low nibbles and the rest in the high ones.
+// A weight is its code times the group's multiplier, which is within -15..15.
+// Paired: rows r and r + 8 share their bytes. Row r has the low nibbles, and weights of 16 times
+// their codes; the other has the high nibbles, and weights equal to their codes.
+// kernels_pie.S reads both structures by offset.
 typedef struct {
-  const int8_t *codes;        // [row][column], or [row][group][16]
-  const int8_t *multipliers;  // [row][group], or NULL for eight-bit weights
+  const int8_t *codes;        // [row][column], or [row][group][16], or [pair][column]
+  const int8_t *multipliers;  // [row][group], or NULL unless grouped
   const float *scales;        // [row]
   const float *biases;        // [row]
-  uint32_t columns;           // a multiple of 32, at most OIDO_MAX_COLUMNS
+  uint32_t columns;           // a multiple of 16, or of 32 if grouped; at most OIDO_MAX_COLUMNS
+  uint32_t paired;
 } oido_block;
 
 typedef struct {

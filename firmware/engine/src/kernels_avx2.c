@@ -21,18 +21,34 @@ typedef struct {
   };
 } tile;
 
-AVX2 static inline void prepare(const oido_block *block, uint32_t at, uint32_t row, tile *out) {
-  if (!block->multipliers) {
-    out->codes[row] = _mm256_loadu_si256((const __m256i *)block->codes + at);
+// 32 bytes, or the 16 that end a row and then zeros.
+AVX2 static inline __m256i load(const int8_t *codes, uint32_t left) {
+  if (left >= OIDO_GROUP) return _mm256_loadu_si256((const __m256i *)codes);
+  return _mm256_zextsi128_si256(_mm_loadu_si128((const __m128i *)codes));
+}
+
+AVX2 static inline void prepare(const oido_block *block, uint32_t first, uint32_t row,
+                                uint32_t column, tile *out) {
+  uint32_t left = block->columns - column, at = (first + row) * block->columns + column;
+  __m256i nibbles;
+  int8_t multiplier;
+  if (block->paired) {
+    nibbles = load(block->codes + row * block->columns + column, left);
+    nibbles = first ? _mm256_srli_epi64(nibbles, 4) : nibbles;
+    multiplier = first ? 1 : 16;
+  } else if (block->multipliers) {
+    nibbles = _mm256_broadcastsi128_si256(_mm_load_si128((const __m128i *)(block->codes + at / 2)));
+    nibbles = _mm256_srlv_epi64(nibbles, _mm256_setr_epi64x(0, 0, 4, 4));
+    multiplier = block->multipliers[at / OIDO_GROUP];
+  } else {
+    out->codes[row] = load(block->codes + at, left);
     out->sizes[row] = _mm256_abs_epi8(out->codes[row]);
     return;
   }
   const __m128i values = _mm_setr_epi8(0, 1, 2, 3, 4, 5, 6, 7, -8, -7, -6, -5, -4, -3, -2, -1);
-  __m256i pairs = _mm256_broadcastsi128_si256(_mm_load_si128((const __m128i *)block->codes + at));
-  __m256i nibbles = _mm256_srlv_epi64(pairs, _mm256_setr_epi64x(0, 0, 4, 4));
   out->codes[row] = _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(values),
                                         _mm256_and_si256(nibbles, _mm256_set1_epi8(15)));
-  out->multipliers[row] = (int32_t)((uint16_t)block->multipliers[at] * 0x10001u);
+  out->multipliers[row] = (int32_t)((uint16_t)multiplier * 0x10001u);
 }
 
 // Eight-bit weights pass their signs to the frame. Against four-bit ones, the frame is raised by
@@ -66,19 +82,19 @@ AVX2 void oido_product_avx2(const oido_block *block, const oido_frames *frames, 
   (void)sums;
   static const int8_t ZEROS[OIDO_MAX_COLUMNS];
   const oido_block weights = *block;
-  uint32_t groups = weights.columns / OIDO_GROUP;
+  uint32_t groups = (weights.columns + OIDO_VECTOR) / OIDO_GROUP;
+  bool four_bits = weights.multipliers || weights.paired;
   tile tiles[OIDO_MAX_COLUMNS / OIDO_GROUP];
   for (uint32_t first = 0; first < OIDO_BLOCK_ROWS; first += ROWS) {
     for (uint32_t row = 0; row < ROWS; row++) {
       for (uint32_t group = 0; group < groups; group++) {
-        prepare(&weights, (first + row) * groups + group, row, &tiles[group]);
+        prepare(&weights, first, row, group * OIDO_GROUP, &tiles[group]);
       }
     }
-    __m256i excess = weights.multipliers ? dot(tiles, groups, ZEROS, true) : _mm256_setzero_si256();
+    __m256i excess = four_bits ? dot(tiles, groups, ZEROS, true) : _mm256_setzero_si256();
     for (uint32_t frame = 0; frame < frames->count; frame++) {
       const int8_t *codes = frames->codes + frame * frames->stride;
-      __m256i sum =
-          weights.multipliers ? dot(tiles, groups, codes, true) : dot(tiles, groups, codes, false);
+      __m256i sum = four_bits ? dot(tiles, groups, codes, true) : dot(tiles, groups, codes, false);
       __m256 value = _mm256_cvtepi32_ps(_mm256_sub_epi32(sum, excess)) * frames->scales[frame] *
                          _mm256_loadu_ps(weights.scales + first) +
                      _mm256_loadu_ps(weights.biases + first);

@@ -11,6 +11,7 @@
 #define BLOCK_SCALES 8
 #define BLOCK_BIASES 12
 #define BLOCK_COLUMNS 16
+#define BLOCK_PAIRED 20
 #define FRAMES_CODES 0
 #define FRAMES_SCALES 4
 #define FRAMES_STRIDE 8
@@ -18,146 +19,210 @@
 #define SUMS_STRIDE 128
 
 #define SAVED_BLOCK 0
-#define SAVED_OUT 4
-#define SAVED_OUT_STRIDE 8
-#define SAVED_ADD 12
-#define SAVED_SUMS_END 16
-#define SAVED_COLUMNS 20
-#define NIBBLE_MASK 24
+#define SAVED_FRAMES 4
+#define SAVED_OUT 8
+#define SAVED_OUT_STRIDE 12
+#define SAVED_ADD 16
+#define SAVED_SUMS 20
+#define SAVED_FIRST_SUM 24
+#define CONSTANT 28
+
+#define BYTES 0
+#define GROUPED 1
+#define PAIRED 2
 
 // While summing:
-#define slice_start a2  /* the slice's place in the first frame */
-#define frames a3
+#define column a2       /* the slice's first */
+#define slice_start a3  /* its place in the first frame */
 #define weights a4
 #define multipliers a5
-#define columns_left a6
-#define row_sums a7
+#define row_step a6     /* from the slice's end to its start in the next row */
+#define sum a7
 #define count a8
-#define jump a9         /* from a slice's last vector to its first in the next frame */
+#define jump a9         /* from a slice's last vector to the first to be loaded of the next frame */
 #define source a10
-#define sum a11
-#define stride a12
-#define mask a13
-#define spare a14
+#define sum_step a11    /* from a row's last sum to the next row's first */
+#define sums_end a12
+#define constant a13    /* the address of a byte that unpacking needs */
+#define group_step a14  /* as `row_step`, for the multipliers */
+#define spare a15
 
-// Loads one vector of the frames; after a slice's last, moves on to the next frame.
-.macro multiply stream, held, last
-  .if \last
+// Multiplies the slice's vector `index`, and loads the one that its register serves next. In an
+// odd slice the next frame's first two vectors come in reverse, so that each keeps its register.
+.macro multiply vectors, index, stream, held
+  .if \index >= \vectors
+  .elseif \index == \vectors - 3 || (\vectors < 3 && \index == \vectors - 1)
     ee.vmulas.s8.accx.ld.xp \stream, source, jump, \stream, \held
+  .elseif (\vectors & 1) && \index == \vectors - 2
+    ee.vmulas.s8.accx.ld.ip \stream, source, -16, \stream, \held
+  .elseif (\vectors & 1) && \index == \vectors - 1
+    ee.vmulas.s8.accx.ld.ip \stream, source, 32, \stream, \held
   .else
     ee.vmulas.s8.accx.ld.ip \stream, source, 16, \stream, \held
   .endif
 .endm
 
+.macro load vectors, index, held
+  .if \index < \vectors
+    ee.vld.128.ip \held, weights, 16
+  .endif
+.endm
+
+// A byte times 16 is its low nibble in the place of the high one; shifted by SAR = 8, the high one.
+.macro split vectors, index, held, following
+  .if \index + 2 < \vectors
+    ee.vmul.s8.ld.incp \following, weights, \held, \held, q7
+  .elseif \index < \vectors
+    ee.vmul.s8 \held, \held, q7
+  .endif
+.endm
+
 // `high` holds 32 codes. Each is moved to a high nibble, multiplied, and shifted back by SAR = 4.
-.macro unpack low, high, following
-  ee.vldbc.8.ip q7, multipliers, 1
-  ee.vsl.32 \low, \high
-  ee.andq \low, \low, q6
-  ee.andq \high, \high, q6
-  .ifb \following
-    ee.vmul.s8 \low, \low, q7
-  .else
-    ee.vmul.s8.ld.incp \following, weights, \low, \low, q7
-  .endif
-  ee.vmul.s8 \high, \high, q7
-.endm
-
-.macro hold bits, vectors
-  .if \bits == 8
-    ee.vld.128.ip q0, weights, 16
-    ee.vld.128.ip q1, weights, 16
-    .if \vectors > 2
-      ee.vld.128.ip q2, weights, 16
-      ee.vld.128.ip q3, weights, 16
-    .endif
-    .if \vectors > 4
-      ee.vld.128.ip q4, weights, 16
-      ee.vld.128.ip q5, weights, 16
-    .endif
-  .else
-    ee.vld.128.ip q1, weights, 16
-    ee.vldbc.8 q6, mask
-    .if \vectors == 2
-      unpack q0, q1
-    .elseif \vectors == 4
-      unpack q0, q1, q3
-      unpack q2, q3
+.macro unpack vectors, index, low, high, following
+  .if \index < \vectors
+    ee.vldbc.8.ip q7, multipliers, 1
+    ee.vsl.32 \low, \high
+    ee.andq \low, \low, q6
+    ee.andq \high, \high, q6
+    .if \index + 2 < \vectors
+      ee.vmul.s8.ld.incp \following, weights, \low, \low, q7
     .else
-      unpack q0, q1, q3
-      unpack q2, q3, q5
-      unpack q4, q5
+      ee.vmul.s8 \low, \low, q7
     .endif
+    ee.vmul.s8 \high, \high, q7
   .endif
 .endm
 
-.macro slice bits, vectors, first
-  hold \bits, \vectors
+.macro hold packing, vectors
+  .if \packing == BYTES
+    .irp index, 0, 1, 2, 3, 4, 5
+      load \vectors, \index, q\index
+    .endr
+  .elseif \packing == PAIRED
+    ee.vldbc.8 q7, constant
+    load \vectors, 0, q0
+    load \vectors, 1, q1
+    split \vectors, 0, q0, q2
+    split \vectors, 1, q1, q3
+    split \vectors, 2, q2, q4
+    split \vectors, 3, q3, q5
+    split \vectors, 4, q4
+    split \vectors, 5, q5
+  .else
+    ee.vld.128.ip q1, weights, 16
+    ee.vldbc.8 q6, constant
+    unpack \vectors, 0, q0, q1, q3
+    unpack \vectors, 2, q2, q3, q5
+    unpack \vectors, 4, q4, q5
+    add multipliers, multipliers, group_step
+  .endif
+  add weights, weights, row_step
+.endm
+
+// One slice of every row.
+.macro slice packing, vectors, first
+  l32i spare, sp, SAVED_FRAMES
+  l32i slice_start, spare, FRAMES_CODES
+  l32i jump, spare, FRAMES_STRIDE
+  l32i spare, sp, SAVED_BLOCK
+  l32i sum, sp, SAVED_FIRST_SUM
+  l32i row_step, spare, BLOCK_COLUMNS
+  l32i weights, spare, BLOCK_CODES
+  add slice_start, slice_start, column
+  addi row_step, row_step, -16 * \vectors
+  .if (\vectors & 1) && \vectors > 1
+    addi jump, jump, 32 - 16 * \vectors
+  .else
+    addi jump, jump, 16 - 16 * \vectors
+  .endif
+  .if \packing == GROUPED
+    l32i multipliers, spare, BLOCK_MULTIPLIERS
+    srli group_step, row_step, 5
+    srli row_step, row_step, 1
+    srli spare, column, 5
+    add multipliers, multipliers, spare
+    srli spare, column, 1
+    add weights, weights, spare
+  .else
+    add weights, weights, column
+  .endif
+.Lrow\@:
+  hold \packing, \vectors
   mov source, slice_start
-  addi jump, stride, 16 - 16 * \vectors
-  ee.vld.128.ip q6, source, 16
-  .if \vectors == 2
+  .if \vectors == 1
+    ee.vld.128.xp q6, source, jump
+  .elseif \vectors == 2
+    ee.vld.128.ip q6, source, 16
     ee.vld.128.xp q7, source, jump
   .else
+    ee.vld.128.ip q6, source, 16
     ee.vld.128.ip q7, source, 16
   .endif
-  mov sum, row_sums
   loop count, .Lframes_done\@
     .if \first
       ee.zero.accx
     .else
       ee.ld.accx.ip sum, 0
     .endif
-    multiply q6, q0, 0
-    multiply q7, q1, (\vectors<6)
-    .if \vectors > 2
-      multiply q6, q2, 0
-      multiply q7, q3, (\vectors==6)
-    .endif
-    .if \vectors > 4
-      multiply q6, q4, 0
-      multiply q7, q5, 0
-    .endif
+    multiply \vectors, 0, q6, q0
+    multiply \vectors, 1, q7, q1
+    multiply \vectors, 2, q6, q2
+    multiply \vectors, 3, q7, q3
+    multiply \vectors, 4, q6, q4
+    multiply \vectors, 5, q7, q5
     ee.st.accx.ip sum, SUMS_STRIDE
 .Lframes_done\@:
-  addi slice_start, slice_start, 16 * \vectors
-  addi columns_left, columns_left, -16 * \vectors
+  add sum, sum, sum_step
+  bne sum, sums_end, .Lrow\@
+  addi column, column, 16 * \vectors
 .endm
 
-// Each row begins with its odd 32 or 64 columns, if it has any, so that whole slices finish it.
-.macro sum_rows bits, first_vectors
-.Lrow\@:
-  l32i slice_start, frames, FRAMES_CODES
-  l32i columns_left, sp, SAVED_COLUMNS
-  slice \bits, \first_vectors, 1
-  beqz columns_left, .Lrow_done\@
+.macro first_slice packing, vectors, done
+  .if \packing != GROUPED || \vectors % 2 == 0
+    bnei source, \vectors, .Lother\@
+    slice \packing, \vectors, 1
+    j \done
+.Lother\@:
+  .endif
+.endm
+
+// The rows whose sums lie from SAVED_FIRST_SUM to `sums_end`. The first slice takes the odd
+// vectors, so that whole slices finish each row.
+.macro sum_rows packing
+  l32i spare, sp, SAVED_BLOCK
+  movi column, 0
+  l32i source, spare, BLOCK_COLUMNS
+  movi spare, 43  // x * 43 >> 8 is x / 6, up to 130
+  srli source, source, 4
+  addi jump, source, -1
+  mull jump, jump, spare
+  srli jump, jump, 8
+  addx2 jump, jump, jump
+  slli jump, jump, 1
+  sub source, source, jump
+  first_slice \packing, 6, .Lmore\@
+  first_slice \packing, 5, .Lmore\@
+  first_slice \packing, 3, .Lmore\@
+  first_slice \packing, 4, .Lmore\@
+  first_slice \packing, 2, .Lmore\@
+  first_slice \packing, 1, .Lmore\@
 .Lslice\@:
-  slice \bits, 6, 0
-  bnez columns_left, .Lslice\@
-.Lrow_done\@:
-  l32i spare, sp, SAVED_SUMS_END
-  addi row_sums, row_sums, 8
-  bne row_sums, spare, .Lrow\@
-  j .Lscale
+  slice \packing, 6, 0
+.Lmore\@:
+  l32i spare, sp, SAVED_BLOCK
+  l32i spare, spare, BLOCK_COLUMNS
+  bne column, spare, .Lslice\@
 .endm
 
-.macro sum_block bits
-  bnez spare, .Lnot_six\@
-  sum_rows \bits, 6
-.Lnot_six\@:
-  bnei spare, 32, .Lfour\@
-  sum_rows \bits, 2
-.Lfour\@:
-  sum_rows \bits, 4
-.endm
-
-// While scaling, besides `frames`, `row_sums`, `count` and `sum`:
+// While scaling, besides `count` and `sum`:
+#define frames a3
 #define row_scales a2
 #define row_biases a4
 #define row_out a5
 #define out_stride a6
 #define frame_scales a9
 #define target a10
+#define row_sums a11
 
 // Four rows at a time, because a float result takes four cycles.
 .macro scale_rows add
@@ -206,9 +271,11 @@
     l32i a15, sum, 24
     ee.stf.128.xp f3, f2, f1, f0, target, out_stride
 .Lframes_done\@:
-  l32i a12, sp, SAVED_SUMS_END
+  l32i a12, sp, SAVED_SUMS
   addi row_sums, row_sums, 32
   addi row_out, row_out, 16
+  addi a12, a12, SUMS_STRIDE / 2
+  addi a12, a12, SUMS_STRIDE / 2
   bne row_sums, a12, .Lrows\@
   retw
 .endm
@@ -220,38 +287,57 @@
 oido_product_pie:
   entry sp, 64
   s32i a2, sp, SAVED_BLOCK
+  s32i a3, sp, SAVED_FRAMES
   s32i a4, sp, SAVED_OUT
   s32i a5, sp, SAVED_OUT_STRIDE
   s32i a6, sp, SAVED_ADD
-  movi spare, SUMS_STRIDE
-  add spare, row_sums, spare
-  s32i spare, sp, SAVED_SUMS_END
-  movi spare, 0xF0
-  addi mask, sp, NIBBLE_MASK
-  s8i spare, mask, 0
-  l32i columns_left, a2, BLOCK_COLUMNS
-  l32i weights, a2, BLOCK_CODES
+  s32i sum, sp, SAVED_SUMS
+  s32i sum, sp, SAVED_FIRST_SUM
+  l32i count, a3, FRAMES_COUNT
   l32i multipliers, a2, BLOCK_MULTIPLIERS
-  l32i count, frames, FRAMES_COUNT
-  l32i stride, frames, FRAMES_STRIDE
-  s32i columns_left, sp, SAVED_COLUMNS
-  movi spare, 96
-  remu spare, columns_left, spare
+  l32i source, a2, BLOCK_PAIRED
+  addi constant, sp, CONSTANT
+  slli spare, count, 7
+  movi sum_step, 8
+  sub sum_step, sum_step, spare
+  addi sums_end, sum, SUMS_STRIDE / 2
+  bnez source, .Lpaired
+  addi sums_end, sums_end, SUMS_STRIDE / 2
+  bnez multipliers, .Lgrouped
+  sum_rows BYTES
+  j .Lscale
+
+.Lgrouped:
+  movi spare, 0xF0
+  s8i spare, constant, 0
   ssai 4
-  bnez multipliers, .Lfour_bits
-  sum_block 8
-.Lfour_bits:
-  sum_block 4
+  sum_rows GROUPED
+  j .Lscale
+
+.Lpaired:
+  movi spare, 16
+  s8i spare, constant, 0
+  ssai 0
+.Lhalf:
+  sum_rows PAIRED
+  l32i spare, sp, SAVED_FIRST_SUM
+  l32i source, sp, SAVED_SUMS
+  bne spare, source, .Lscale
+  s32i sums_end, sp, SAVED_FIRST_SUM
+  addi sums_end, sums_end, SUMS_STRIDE / 2
+  ssai 8
+  j .Lhalf
 
 .Lscale:
   l32i a12, sp, SAVED_BLOCK
   l32i a13, sp, SAVED_ADD
+  l32i frames, sp, SAVED_FRAMES
+  l32i row_sums, sp, SAVED_SUMS
   l32i out_stride, sp, SAVED_OUT_STRIDE
   l32i row_out, sp, SAVED_OUT
   l32i row_scales, a12, BLOCK_SCALES
   l32i row_biases, a12, BLOCK_BIASES
   slli out_stride, out_stride, 2
-  addi row_sums, row_sums, -SUMS_STRIDE
   bnez a13, .Ladding
   scale_rows 0
 .Ladding:

@@ -11,7 +11,7 @@
 #define REQUEST_BYTES 3072
 
 static uint32_t multiplier_bytes(const oido_matrix *matrix) {
-  return matrix->bits == 4 ? OIDO_BLOCK_ROWS * matrix->columns / OIDO_GROUP : 0;
+  return matrix->grouped ? OIDO_BLOCK_ROWS * matrix->columns / OIDO_GROUP : 0;
 }
 
 static uint32_t block_bytes(const oido_matrix *matrix) {
@@ -24,9 +24,10 @@ static uint32_t matrix_bytes(const oido_matrix *matrix) {
 }
 
 oido_matrix oido_read_matrices(oido_reader *reader, uint32_t count, uint32_t rows, uint32_t columns,
-                               uint32_t bits) {
-  oido_matrix matrix = {NULL, OIDO_ROUND_UP(rows, OIDO_BLOCK_ROWS),
-                        OIDO_ROUND_UP(columns, OIDO_GROUP), bits};
+                               uint32_t layout) {
+  uint32_t bits = layout & ~OIDO_TIGHT, step = layout & OIDO_TIGHT ? OIDO_VECTOR : OIDO_GROUP;
+  oido_matrix matrix = {NULL, OIDO_ROUND_UP(rows, OIDO_BLOCK_ROWS), OIDO_ROUND_UP(columns, step),
+                        (uint16_t)bits, layout == 4};
   if (oido_require(reader, rows && rows <= MAX_ROWS && columns && columns <= OIDO_MAX_COLUMNS &&
                                (bits == 4 || bits == 8))) {
     matrix.blocks = oido_read(reader, count, matrix_bytes(&matrix));
@@ -67,8 +68,11 @@ void oido_matrix_product(const oido_matrix *matrix, const oido_frames *frames, f
     const float *scales = (const float *)data;
     const int8_t *multipliers = (const int8_t *)(scales + 2 * OIDO_BLOCK_ROWS);
     oido_block block = {multipliers + multiplier_bytes(matrix),
-                        matrix->bits == 4 ? multipliers : NULL, scales, scales + OIDO_BLOCK_ROWS,
-                        matrix->columns};
+                        matrix->grouped ? multipliers : NULL,
+                        scales,
+                        scales + OIDO_BLOCK_ROWS,
+                        matrix->columns,
+                        matrix->bits == 4 && !matrix->grouped};
     oido_product(&block, frames, out + row, out_stride, add, sums);
   }
   if (preloader) stay_ahead(preloader, data, PAUSE_LEAD_BYTES);

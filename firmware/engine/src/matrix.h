@@ -5,11 +5,16 @@
 #include "kernels.h"
 #include "stored.h"
 
+// A layout is a matrix's bits, plus this if its columns are padded to 16 rather than 32. Its
+// four-bit codes are then paired rather than grouped.
+#define OIDO_TIGHT 16u
+
 typedef struct {
   const uint8_t *blocks;
   uint32_t rows;     // a multiple of 16
-  uint32_t columns;  // a multiple of 32
-  uint32_t bits;     // 4 or 8
+  uint32_t columns;  // likewise
+  uint16_t bits;     // 4 or 8
+  bool grouped;
 } oido_matrix;
 
 typedef struct {
@@ -27,7 +32,7 @@ typedef struct {
 
 // Reads `count` matrices of one shape, padding the rows and columns as the file does.
 oido_matrix oido_read_matrices(oido_reader *reader, uint32_t count, uint32_t rows, uint32_t columns,
-                               uint32_t bits);
+                               uint32_t layout);
 
 // The matrix that lies `index` places after `first`.
 oido_matrix oido_matrix_at(const oido_matrix *first, uint32_t index);

@@ -4,13 +4,6 @@
 #define MAX_TAPS 63u
 #define MAX_LEFT_FRAMES 512u
 
-static oido_reader payload(const oido_record *record) {
-  return (oido_reader){(const uint8_t *)(record + 1), record->size - (uint32_t)sizeof *record,
-                       OIDO_ALIGNMENT, false};
-}
-
-static bool finished(const oido_reader *reader) { return !reader->failed && !reader->left; }
-
 static void read_stem(oido_reader *reader, const uint32_t *values, oido_module *module) {
   uint32_t width = values[0], bits = values[1];
   module->out = (oido_shape){width, module->in.frames / 2};
@@ -66,7 +59,7 @@ bool oido_read_module(const oido_record *record, oido_shape in, oido_module *mod
   memset(module, 0, sizeof *module);
   module->record = record;
   module->in = module->out = in;
-  oido_reader reader = payload(record);
+  oido_reader reader = oido_payload(record);
   uint32_t kind = record->kind;
   if (kind != OIDO_RECORD_STEM && in.width % OIDO_GROUP) return false;
   if (kind >= OIDO_RECORD_FEED_FORWARD && kind <= OIDO_RECORD_NORM) {
@@ -99,7 +92,7 @@ bool oido_read_module(const oido_record *record, oido_shape in, oido_module *mod
     default:
       return false;
   }
-  return finished(&reader) && module->out.width <= OIDO_MAX_COLUMNS;
+  return oido_finished(&reader) && module->out.width <= OIDO_MAX_COLUMNS;
 }
 
 // NULL, and failure, unless a whole record is there.
@@ -112,7 +105,7 @@ static const oido_record *read_record(oido_reader *file) {
 }
 
 static bool read_part(const oido_record *record, oido_contents *contents) {
-  oido_reader reader = payload(record);
+  oido_reader reader = oido_payload(record);
   const uint32_t *values = record->values;
   switch (record->kind) {
     case OIDO_RECORD_INFO:
@@ -137,7 +130,7 @@ static bool read_part(const oido_record *record, oido_contents *contents) {
     default:
       contents->thresholds = oido_read(&reader, 2, sizeof(oido_thresholds));
   }
-  return finished(&reader);
+  return oido_finished(&reader);
 }
 
 static bool read_contents(const uint8_t *data, uint32_t size, oido_contents *contents) {

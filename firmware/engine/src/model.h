@@ -4,32 +4,12 @@
 
 #include "front_end.h"
 #include "matrix.h"
+#include "record.h"
 #include "rows.h"
 #include "vocabulary.h"
 
 #define OIDO_MAX_MODULES 128u
 #define OIDO_MAX_CHUNK_FRAMES 32u
-
-typedef enum {
-  OIDO_RECORD_INFO = 1,
-  OIDO_RECORD_FRONT_END,
-  OIDO_RECORD_CURVES,
-  OIDO_RECORD_VOCABULARY,
-  OIDO_RECORD_THRESHOLDS,
-  OIDO_RECORD_STEM = 16,
-  OIDO_RECORD_FEED_FORWARD,
-  OIDO_RECORD_ATTENTION,
-  OIDO_RECORD_CONVOLUTION,
-  OIDO_RECORD_NORM,
-  OIDO_RECORD_POOL,
-  OIDO_RECORD_PROJECT,
-} oido_record_kind;
-
-typedef struct {
-  uint32_t kind;
-  uint32_t size;
-  uint32_t values[6];
-} oido_record;
 
 typedef enum {
   OIDO_CURVE_GELU,
@@ -121,10 +101,6 @@ bool oido_read_module(const oido_record *record, oido_shape in, oido_module *mod
 
 static inline oido_shape oido_feature_shape(const oido_contents *contents) {
   return (oido_shape){OIDO_BANDS, contents->chunk_frames * OIDO_HOPS_PER_FRAME};
-}
-
-static inline const oido_record *oido_next_record(const oido_record *record) {
-  return (const oido_record *)((const uint8_t *)record + record->size);
 }
 
 #endif

@@ -24,16 +24,16 @@ static void fill(int8_t *codes, uint32_t count, uint32_t reach) {
   }
 }
 
-static bool sums_are_right(sum_test *test, bool four_bits) {
+static bool sums_are_right(sum_test *test, bool grouped, bool paired) {
   fill(test->weights, sizeof test->weights, 127);
   fill(test->codes, sizeof test->codes, 127);
   fill(test->multipliers, sizeof test->multipliers, 15);
   for (uint32_t i = 0; i < FRAMES; i++) test->ones[i] = 1;
-  oido_block block = {test->weights, four_bits ? test->multipliers : NULL, test->ones, test->ones,
-                      COLUMNS};
+  oido_block block = {
+      test->weights, grouped ? test->multipliers : NULL, test->ones, test->ones, COLUMNS, paired};
   oido_frames frames = {test->codes, test->ones, COLUMNS, FRAMES};
   oido_product_plain(&block, &frames, test->expected, OIDO_BLOCK_ROWS, false, test->sums);
-  for (uint32_t round = 0; round < ROUNDS / 2; round++) {
+  for (uint32_t round = 0; round < ROUNDS / 3; round++) {
     oido_product(&block, &frames, test->found, OIDO_BLOCK_ROWS, false, test->sums);
     for (uint32_t i = 0; i < FRAMES * OIDO_BLOCK_ROWS; i++) {
       if (oido_bits(test->found[i]) != oido_bits(test->expected[i])) return false;
@@ -44,7 +44,8 @@ static bool sums_are_right(sum_test *test, bool four_bits) {
 
 void oido_self_test(oido_engine *engine, oido_self_test_report *report) {
   sum_test *test = (sum_test *)engine->encoder.space.work;
-  bool right = sums_are_right(test, false) && sums_are_right(test, true);
+  bool right = sums_are_right(test, false, false) && sums_are_right(test, true, false) &&
+               sums_are_right(test, false, true);
 
   // Noise that swells and fades, for two full chunks.
   oido_start(engine, NULL, OIDO_RECORDING);
