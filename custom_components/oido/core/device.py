@@ -63,6 +63,8 @@ class Device:
         """What turns use. Without one, all text is free."""
         self.passing_grammar: Grammar | None = None
         """Takes the place of `grammar` while it is set, and isn't stored in flash."""
+        self.use_own_grammar = False
+        """With neither of those, turns use whatever grammar the device has."""
         self._exchange = exchange
         self._sequence = secrets.randbits(16)
         self._writing = asyncio.Lock()
@@ -103,8 +105,9 @@ class Device:
     async def recognize(self, audio: Audio, live: bool, on_partial: OnPartial) -> Result:
         mode = Mode.LIVE if live else Mode.RECORDING
         grammar = self.passing_grammar or self.grammar
+        own = self.info.grammar_hash if self.use_own_grammar else 0
         async with (
-            self._turn(mode, grammar.hash if grammar else 0) as turn,
+            self._turn(mode, grammar.hash if grammar else own) as turn,
             _watchdog() as progressed,
         ):
             sent = 0

@@ -6,19 +6,15 @@ import logging
 import signal
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, suppress
-from dataclasses import replace
-from pathlib import Path
 
 from oido.bridge.grammars import Sources
-from oido.bridge.home_assistant import follow, websocket_url
 from oido.bridge.server import listening, parse_uri
 from oido.bridge.service import Bridge, Settings
 from oido.commands.options import add_model_options
+from oido.commands.sources import add_hass_options, sources
 from oido.core.errors import OidoError
-from oido.core.grammar.files import read_sentences
-from oido.home import read_home
 from oido.links import URI_HELP, add_key_option
-from oido.links.address import parse_address, read_secret
+from oido.links.address import parse_address
 from oido.model import Model
 
 _LOGGER = logging.getLogger(__name__)
@@ -28,8 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--uri", default="tcp://127.0.0.1:10300", help="where to listen (default: %(default)s)")
     add_model_options(parser)
-    add("--hass", metavar="URL", help="follow this Home Assistant's names, instead of --home")
-    add("--hass-token-file", type=Path, metavar="FILE", help="holds an administrator's token")
+    add_hass_options(parser)
     add("--open-vocabulary", action="store_true", help="pass on free text too, for LLM agents")
     add("--device", action="append", default=[], metavar="URI", help=f"{URI_HELP}; repeatable")
     add_key_option(parser)
@@ -41,10 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.hass and args.home:
-        raise OidoError("--hass takes the place of --home; give one of them")
-    if bool(args.hass) != bool(args.hass_token_file):
-        raise OidoError("--hass and --hass-token-file go together")
+    changes = sources(args)
     if not (args.home or args.sentences or args.hass or args.open_vocabulary):
         raise OidoError(
             "there is no grammar: give --home, --hass or --sentences, "
@@ -57,13 +49,13 @@ def run(args: argparse.Namespace) -> int:
     logging.getLogger("aioesphomeapi").setLevel(logging.CRITICAL)
     try:
         with suppress(asyncio.CancelledError):
-            asyncio.run(_serve(args))
+            asyncio.run(_serve(args, changes))
     except* OidoError as errors:
         raise errors.exceptions[0] from None
     return 0
 
 
-async def _serve(args: argparse.Namespace) -> None:
+async def _serve(args: argparse.Namespace, changes: AsyncIterator[Sources]) -> None:
     main = asyncio.current_task()
     assert main is not None
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -79,7 +71,6 @@ async def _serve(args: argparse.Namespace) -> None:
         max_clients=args.max_clients,
         log_transcripts=args.log_transcripts,
     )
-    changes = _sources(args)
     bridge = Bridge(settings, await anext(changes, None))
     async with asyncio.TaskGroup() as tasks, AsyncExitStack() as stack:
         await bridge.start(tasks)
@@ -91,14 +82,3 @@ async def _serve(args: argparse.Namespace) -> None:
             await stack.enter_async_context(announced(*bound))
         _LOGGER.info("Listening on tcp://%s:%d", *bound)
         await asyncio.Future()
-
-
-async def _sources(args: argparse.Namespace) -> AsyncIterator[Sources]:
-    sentences = {str(path): read_sentences(path) for path in args.sentences}
-    files = Sources(read_home(args.home) if args.home else None, sentences)
-    if args.hass:
-        url, token = websocket_url(args.hass), read_secret(args.hass_token_file)
-        async for home, triggers in follow(url, token):
-            yield replace(files, home=home, triggers=triggers)
-    elif files.home or files.sentences:
-        yield files

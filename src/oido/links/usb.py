@@ -3,7 +3,7 @@
 import asyncio
 import errno
 import os
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 
 from serial_asyncio import create_serial_connection
@@ -21,7 +21,9 @@ _CURES = {
 }
 
 
-class _Port(asyncio.Protocol):
+class Port(asyncio.Protocol):
+    """Requests and replies as lines, over whatever carries the bytes."""
+
     def __init__(self, lost: asyncio.Event) -> None:
         self._lost = lost
         self._decoder = LineDecoder()
@@ -37,15 +39,14 @@ class _Port(asyncio.Protocol):
     def connection_lost(self, exc: Exception | None) -> None:
         self._lost.set()
 
-    async def exchange(self, transport: asyncio.WriteTransport, request: bytes) -> bytes:
+    async def exchange(self, write: Callable[[bytes], object], request: bytes) -> bytes:
         async with self._one_at_a_time:
             self._request = request
             self._reply = asyncio.Future()
             while not self._reply.done():
                 if self._lost.is_set():
                     raise LinkError("the port has closed")
-                if not transport.get_write_buffer_size():
-                    transport.write(pack_line(request))
+                write(pack_line(request))
                 await asyncio.wait([self._reply], timeout=_REPEAT_S)
             return self._reply.result()
 
@@ -57,7 +58,7 @@ async def open_serial(address: SerialAddress, lost: asyncio.Event) -> AsyncItera
     try:
         transport, port = await create_serial_connection(
             asyncio.get_running_loop(),
-            lambda: _Port(lost),
+            lambda: Port(lost),
             address.path,
             baudrate=address.baud,
             exclusive=True,
@@ -67,8 +68,13 @@ async def open_serial(address: SerialAddress, lost: asyncio.Event) -> AsyncItera
         raise LinkError(cause or "not a serial port") from None
     except ValueError as error:
         raise LinkError(str(error)) from None
+
+    def write(line: bytes) -> None:
+        if not transport.get_write_buffer_size():
+            transport.write(line)
+
     try:
-        yield lambda request: port.exchange(transport, request)
+        yield lambda request: port.exchange(write, request)
     finally:
         if not transport.is_closing():
             # Closing would wait for a device that has stopped reading.
