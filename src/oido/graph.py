@@ -15,8 +15,8 @@ def _anything(rng: random.Random) -> str:
 
 
 class Graph(Reader):
-    def __init__(self, data: bytes, units: Sequence[str]) -> None:
-        super().__init__(data, units)
+    def __init__(self, data: bytes, units: Sequence[str], language: str = "en") -> None:
+        super().__init__(data, units, language)
         self._is_real = cache(self._leads_to_a_command)
 
     def sample(

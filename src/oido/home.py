@@ -21,11 +21,12 @@ _DOMAINS = (
 
 
 def grammar_from_files(
-    home: Path | None, sentences: Sequence[Path], units: Sequence[str]
+    home: Path | None, sentences: Sequence[Path], units: Sequence[str], language: str = "en"
 ) -> CompiledGrammar:
     documents = {str(path): read_sentences(path) for path in sentences}
     try:
-        return compile_grammar(units, read_home(home) if home else None, documents)
+        names = read_home(home) if home else None
+        return compile_grammar(units, names, documents, language=language)
     except GrammarError as error:
         raise GrammarError(error.cause, error.source or (str(home) if home else None)) from None
 
@@ -42,9 +43,6 @@ def _home(document: object) -> Home:
     if not isinstance(document, dict) or not {_word(key) for key in document} & set(_SECTIONS):
         raise GrammarError("not a home: it has no `entities:` or `areas:`")
     sections = _fields(document, (*_SECTIONS, "language"), "the file")
-    language = _text(sections, "language", "the file") or "en"
-    if not language.lower().startswith("en"):
-        raise GrammarError(f"its language is {quoted(language)}; only English is spoken")
     sounds = sections.get("pronunciations", {})
     if not isinstance(sounds, dict) or not all(isinstance(t, str) for t in sum(sounds.items(), ())):
         raise GrammarError("`pronunciations` must be lines of `name: how it sounds`")
@@ -58,7 +56,8 @@ def _home(document: object) -> Home:
     # An area or a floor needs no entry of its own.
     floors += [Floor((name,)) for name in _unlisted([area.floor for area in areas], floors)]
     areas += [Area((name,)) for name in _unlisted([entity.area for entity in entities], areas)]
-    return Home(tuple(entities), tuple(areas), tuple(floors), sounds)
+    language = _text(sections, "language", "the file")
+    return Home(tuple(entities), tuple(areas), tuple(floors), sounds, language)
 
 
 def _word(text: object) -> str:

@@ -30,8 +30,9 @@ def _context(entity):
 
 
 class Agent:
-    def __init__(self, home, *documents):
-        merged = get_intents("en")
+    def __init__(self, home, *documents, language="en"):
+        self._language = language
+        merged = get_intents(language)
         for document in documents:
             merge_dict(merged, document)
         self._intents = Intents.from_dict(merged)
@@ -61,12 +62,14 @@ class Agent:
             self._intents,
             slot_lists=self._lists,
             intent_context={"area": {"value": HERE, "text": HERE}},
-            language="en",
+            language=self._language,
             best_slot_name="name",
         )
         if result:
             slots = {name: entity.value for name, entity in result.entities.items()}
             return Match(result.intent.name, slots, result.response)
+        if self._language != "en":
+            return None  # the second matcher knows only English
         self._gazetteer = self._gazetteer or GazetteerMatcher(home=self._home)
         reading = self._gazetteer.interpret(text, context_area=HERE)
         if not reading.accepted or len(reading.frames) != 1:

@@ -8,6 +8,9 @@ from oido.core.lexicon import PHONEMES
 from oido.graph import Graph
 
 UNITS = ("", *PHONEMES)
+PIECES = ("", " ", " the", "er", *"abcdefghijklmnopqrstuvwxyz'")
+"""The units of an English model that spells."""
+SPANISH_PIECES = ("", " ", " la", "ción", *"abcdefghijklmnopqrstuvwxyzáéíóúüñ")
 
 
 def entity(names, domain="light", area=None, **fields):
@@ -57,11 +60,51 @@ HOUSE = Home(
     ),
 )
 
+CASA = Home(
+    floors=(Floor(("Alta", "Arriba")), Floor(("Baja",))),
+    areas=(
+        Area(("Cocina",), "Baja"),
+        Area(("Salón", "Sala de estar"), "Baja"),
+        Area(("Despacho",), "Alta"),
+        Area(("Baño",), "Alta"),
+        Area(("Garaje",), "Baja"),
+    ),
+    entities=(
+        entity("Luz de la cocina", area="Cocina"),
+        entity("Flexo", area="Despacho", attributes={"supported_color_modes": ["brightness"]}),
+        entity("Farol", attributes={"supported_color_modes": ["onoff"]}),
+        entity("Plafón", area="Baño"),
+        entity("Plafón", area="Salón"),
+        entity("Lámpara de pie", area="Salón"),
+        entity("Aplique 2", area="Despacho"),
+        entity("Cafetera", "switch", "Cocina"),
+        entity("Extractor", "fan", "Baño"),
+        entity("Puerta del garaje", "cover", "Garaje", device_class="garage", features=3),
+        entity("Persiana del salón", "cover", "Salón", device_class="blind"),
+        entity("Trampilla", "cover", features=3),
+        entity("Riego", "valve"),
+        entity("Puerta principal", "lock", "Cocina"),
+        entity(("TV", "Televisor"), "media_player", "Salón"),
+        entity("Radio", "media_player", "Cocina", features=1),
+        entity("Termostato", "climate", "Salón"),
+        entity("Humedad exterior", "sensor", device_class="humidity"),
+        entity("Claraboya", "binary_sensor", "Baño"),
+        entity("Noche de cine", "scene", "Salón"),
+        entity("Fiesta", "script"),
+        entity("Abrir verja", "script"),
+        entity("Tareas", "todo"),
+        entity("Conga", "vacuum"),
+        entity("Begoña", "person"),
+        entity("Pronóstico", "weather"),
+    ),
+)
 
-def graph_of(home=None, *documents, **more):
+
+def graph_of(home=None, *documents, language="en", units=None, **more):
+    units = units or {"en": UNITS, "es": SPANISH_PIECES}[language]
     files = {f"file{index}.yaml": document for index, document in enumerate(documents)}
-    grammar = compile_grammar(UNITS, home, files, **more)
-    graph = Graph(grammar.data, UNITS)
+    grammar = compile_grammar(units, home, files, language=language, **more)
+    graph = Graph(grammar.data, units, language)
     graph.grammar = grammar
     return graph
 

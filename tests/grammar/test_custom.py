@@ -14,7 +14,17 @@ from oido.engine import Grammar
 from oido.graph import Graph
 from oido.homes import generate_home
 from tests.grammar.agent import Agent
-from tests.grammar.homes import HOUSE, UNITS, entity, graph_of, heard, house, sentences, text_of
+from tests.grammar.homes import (
+    HOUSE,
+    PIECES,
+    UNITS,
+    entity,
+    graph_of,
+    heard,
+    house,
+    sentences,
+    text_of,
+)
 from tests.speech import ROOT
 
 
@@ -267,6 +277,10 @@ def test_a_grammar_that_is_too_large_is_refused(monkeypatch):
         graph_of(None, sentences("go"))
 
 
-def test_a_model_without_phonemes_takes_no_grammar():
-    with pytest.raises(GrammarError, match="not English phonemes"):
-        compile_phrases(("", "▁the", "s"), [["go"]])
+@pytest.mark.parametrize(
+    ("units", "language", "cause"),
+    [(("",), "en", "can't follow a grammar"), (PIECES, "de", "must be in English or Spanish")],
+)
+def test_a_model_that_takes_no_grammar_is_told_so(units, language, cause):
+    with pytest.raises(GrammarError, match=f"this model takes no commands, as .*{cause}"):
+        compile_phrases(units, [["go"]], language)

@@ -7,7 +7,7 @@ import pytest
 
 from oido.core.grammar.home import Area, Home
 from oido.core.grammar.result import Problem
-from oido.core.grammar.spelling import Speller, sound_of
+from oido.core.grammar.spelling import Speller
 from oido.core.lexicon import PHONEMES, household_words, look_up, pronounce
 from oido.engine import Grammar
 from tests.grammar.agent import Agent
@@ -171,4 +171,4 @@ def test_every_form_of_any_text_has_a_sound():
     texts = ["hh", "eee", "h'h", "'s", "x's", "0", "00", "1" * 40, "9.99", "1st2nd", "½", "a'b'c"]
     for text in texts:
         forms = Speller().forms(text)
-        assert forms and all(map(sound_of, forms)), text
+        assert forms and all(map(Speller().sound_of, forms)), text

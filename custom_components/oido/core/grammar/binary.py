@@ -6,9 +6,9 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from ..lexicon import PHONEMES, pronounce
 from .graph import WILDCARD, Graph, Node, State, Word
 from .result import CompiledGrammar, Counts, GrammarError, GrammarWarning
+from .spelling import Speller
 
 MAX_BYTES = 2 << 20
 MAGIC = b"OIDG"
@@ -55,12 +55,13 @@ def _number(roots: Sequence[Node], numbers: dict[Node, int]) -> None:
             queue += [target for _, target in (*node.words, *node.calls)]
 
 
-def _spell(words: set[Word], units: Sequence[str]) -> dict[Word, list[_Said]]:
-    if not set(PHONEMES) <= set(units):
-        raise GrammarError("this model's units are not English phonemes, so it takes no grammar")
-    unit_of = {unit: index for index, unit in enumerate(units)}
+def _spell(words: set[Word], speller: Speller) -> dict[Word, list[_Said]]:
+    number_of = {symbol: number for number, symbol in enumerate(speller.symbols)}
     return {
-        word: [(tuple(unit_of[p] for p in sound), word.written) for sound in pronounce(word.spoken)]
+        word: [
+            (tuple(number_of[symbol] for symbol in sound), word.written)
+            for sound in speller.pronounce(word.spoken)
+        ]
         for word in words
     }
 
@@ -77,7 +78,7 @@ def _word_arcs(node: Node, said: dict[Word, list[_Said]]) -> list[tuple[_Said, N
 def write(
     graph: Graph,
     start: State,
-    units: Sequence[str],
+    speller: Speller,
     counts: Counts,
     names: int = 0,
     warnings: Sequence[GrammarWarning] = (),
@@ -90,7 +91,7 @@ def write(
     _number(list(lists.values()), numbers)
     first_states = {entries: numbers[node] for entries, node in lists.items()} | {WILDCARD: NONE}
 
-    said = _spell({word for node in numbers for word, _ in node.words}, units)
+    said = _spell({word for node in numbers for word, _ in node.words}, speller)
     word_arcs = [_word_arcs(node, said) for node in numbers]
     texts = _Table[str](lambda text: text.encode() + b"\0", 1)
     sounds = _Table[tuple[int, ...]](lambda sound: struct.pack(f"<{len(sound) + 1}H", *sound, 0), 2)
@@ -117,7 +118,7 @@ def write(
     counts = replace(counts, words=words.count, states=len(numbers), arcs=len(arcs) // PAIR.size)
     tables = (calls, endings, words, sounds, texts)
     header = HEADER.pack(
-        zlib.crc32("\n".join(units).encode()),
+        zlib.crc32("\n".join(speller.units).encode()),
         first_states[names],
         counts.states,
         counts.arcs,

@@ -16,7 +16,6 @@ from .workshop import Fit, Workshop, context_keys
 
 _HOME_LISTS = ("name", "area", "floor")
 _TARGET_SLOTS = (*_HOME_LISTS, "domain", "device_class")
-_ARTICLES = {"the", "my", "our"}
 _ORIGIN_COSTS = {Origin.ANSWER: 0, Origin.TRIGGER: 1, Origin.CUSTOM: 2, Origin.BUILT_IN: 3}
 """With the costs of names, these rank readings of the same words as Home Assistant does."""
 
@@ -25,12 +24,13 @@ class Command:
     def __init__(self, shop: Workshop, block: Block, text: str) -> None:
         self._shop = shop
         self._graph = shop.graph
+        self._known = shop.language.templates
         self._block = block
         self._built_in = block.origin is Origin.BUILT_IN
         self._stands_alone = block.origin in (Origin.TRIGGER, Origin.ANSWER)
         """Home Assistant matches these without its rules and lists."""
         self._rules = {} if self._stands_alone else shop.sources.rules | block.data.expansion_rules
-        self._expression = parse(text).expression
+        self._expression = parse(self._known.mend(text) if self._built_in else text).expression
         self._contents = contents_of(self._expression, self._rules)
         references = self._contents.lists
         self._lists = {reference.list_name: self._find(reference) for reference in references}
@@ -66,8 +66,9 @@ class Command:
         if self._block.origin is Origin.ANSWER:
             return start - end
         if self._built_in:
-            # "Our lights on" sounds like the question "are lights on".
-            start = self._graph.only(start, lambda label: label[0] != "our")
+            start = self._graph.only(start, lambda label: label[0] not in self._known.bad_starts)
+            if self._block.intent == "HassMediaSearchAndPlay":
+                start = self._without_vague_verbs(start)
         return self._with_own_words(start, end)
 
     def _find(self, reference: ListReference) -> SlotList | None:
@@ -89,7 +90,7 @@ class Command:
     def _is_unfit(self) -> bool:
         """Whether this is one of Home Assistant's templates that do harm when spoken."""
         words = {word for text in self._contents.texts for word in text.split()}
-        if words <= _ARTICLES:
+        if words <= self._known.articles:
             # A bare name turns a thing on, and is what is left of a half-heard "fan off".
             return True
         if "conversation_command" in self._free:
@@ -148,7 +149,8 @@ class Command:
             domains |= self._fit.domains
         flags = GUARDED if abilities.is_guarded(block.intent, domains) else 0
         if not self._built_in:
-            flags |= manners.guard_of(" ".join([block.intent, *self._contents.texts]))
+            words = " ".join([block.intent, *self._contents.texts])
+            flags |= manners.guard_of(words, self._shop.language.manners)
         return Ending(cost, block.intent, meaning % 2**32, flags)
 
     def _kinds_of_name(self) -> list[str]:
@@ -187,22 +189,32 @@ class Command:
 
         Or "fan one" would be a rival of "fan on", and "volume four TV" of "volume for TV".
         """
-        graph = self._graph
+        graph, articles = self._graph, self._known.articles
         last = graph.call(slot, entries, after & end)
         self._shop.walker.loose |= last
-        words = graph.only(after - end, lambda w: isinstance(w, Word) and w[0] not in _ARTICLES)
+        words = graph.only(after - end, lambda w: isinstance(w, Word) and w[0] not in articles)
         return last | graph.call(slot, entries, words)
 
     def _call_names(self, slot: int, names: NameList, after: State) -> State:
         """Beside "Lamp 2", "lamp two off" is that lamp, and "lamp to fifty" is the other."""
-        graph, to = self._graph, Word("to", "to")
-        if not (self._built_in and self._shop.names.seconds):
+        graph = self._graph
+        if not (self._built_in and self._known.to and self._shop.names.seconds):
             return graph.call(slot, names.entries, after)
+        to = Word(self._known.to, self._known.to)
         values = NOWHERE.union(*(state for label, state in graph.arcs(after) if label == to))
         values = graph.only(values, lambda label: label[0] not in ("on", "off"))
         after = graph.only(after, lambda label: label != to) | graph.arc(to, values)
         others = graph.call(slot, names.entries ^ names.seconds, after)
         return others | graph.call(slot, names.seconds, after - values)
+
+    def _without_vague_verbs(self, start: State) -> State:
+        """Or "pon" and anything that is no command would be a search for music."""
+        graph, kept = self._graph, NOWHERE
+        for label, after in graph.arcs(start):
+            if label[0] in self._known.vague:
+                after = graph.only(after, lambda label: label != Call(0, WILDCARD))
+            kept |= graph.arc(label, after)
+        return kept
 
     def _with_own_words(self, state: State, end: State) -> State:
         """Without the sentences that are empty or all wildcard, as any speech would be one."""

@@ -12,6 +12,7 @@ from .phrases import add_phrase, plain
 from .reader import Reader
 from .result import CompiledGrammar, Counts, GrammarError, GrammarWarning, Problem, quoted
 from .sources import Origin, blaming, gather
+from .spelling import Speller
 from .workshop import Workshop
 
 
@@ -22,15 +23,20 @@ def compile_grammar(
     triggers: Sequence[str | Sequence[str]] = (),
     answers: Sequence[str | Sequence[str]] = (),
     phrases: Sequence[str] = (),
+    language: str = "en",
 ) -> CompiledGrammar:
-    """A home brings in Home Assistant's own sentences.
+    """For a model with these units and this language. A home brings in Home Assistant's sentences.
 
     `sentences` holds files of custom sentences by name, and a fault in one is an error.
     `triggers` and `answers` are templates whose lists are wildcards; give those that mean the same
     as a group. `phrases` are plain text. One of these that can't be used is left out and reported.
     """
     sentences = sentences or {}
-    shop = Workshop(home, gather(home is not None, sentences, triggers, answers))
+    speller = Speller(home.pronunciations if home else None, language, units)
+    if home and home.language:
+        speller.language.expect(home.language, None)
+    sources = gather(speller.language, home is not None, sentences, triggers, answers)
+    shop = Workshop(home, sources, speller)
     files = ", ".join(sentences) or None
     starts: list[State] = []
     delayable: list[State] = []
@@ -38,7 +44,7 @@ def compile_grammar(
     def skip(text: str, cause: object) -> None:
         shop.warnings.append(GrammarWarning(Problem.SKIPPED_SENTENCE, (text,), f"{cause}; skipped"))
 
-    for block in shop.sources.blocks:
+    for block in sources.blocks:
         for text in block.data.sentence_texts:
             if block.origin is Origin.BUILT_IN and shop.lacks_names_for(block, text):
                 continue
@@ -62,7 +68,7 @@ def compile_grammar(
     usable = []
     for text in phrases:
         try:
-            starts.append(add_phrase(shop.graph, shop.speller, text, meaning_of(plain(text))))
+            starts.append(add_phrase(shop.graph, speller, text, meaning_of(plain(text))))
             usable.append(text)
         except GrammarError as error:
             skip(text, error)
@@ -74,15 +80,15 @@ def compile_grammar(
             reasons = [w.message.removeprefix(f"{files}: ") for w in shop.warnings[-1:]]
             raise GrammarError("; ".join(["there are no sentences to listen for", *reasons]))
         commands = NOWHERE.union(*starts, shop.delay(NOWHERE.union(*delayable)))
-        start = manners.lead_in(shop.graph, commands, shop.sources.skip_words)
+        start = manners.lead_in(shop.graph, speller, commands, sources.skip_words)
         names = shop.names.everything()
-        grammar = binary.write(shop.graph, start, units, counts, names, shop.warnings)
+        grammar = binary.write(shop.graph, start, speller, counts, names, shop.warnings)
     if not usable:
         return grammar
-    reader = Reader(grammar.data, units)
+    reader = Reader(grammar.data, units, language)
 
     def is_local(text: str) -> bool:
-        readings = (r for form in shop.speller.forms(text) for r in reader.parse(form))
+        readings = (r for form in speller.forms(text) for r in reader.parse(form))
         return all(r.veto or r.meaning == meaning_of(plain(text)) for r in readings)
 
     return replace(grammar, local_phrases=tuple(filter(is_local, usable)))

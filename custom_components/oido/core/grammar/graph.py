@@ -12,8 +12,8 @@ from functools import lru_cache
 from hashlib import blake2s
 from typing import NamedTuple
 
+from .language import Form
 from .result import GrammarError
-from .spelling import Form
 
 MAX_STATES = 100_000
 MAX_ENTRIES = 100_000

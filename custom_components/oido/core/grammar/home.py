@@ -53,4 +53,6 @@ class Home:
     areas: tuple[Area, ...] = ()
     floors: tuple[Floor, ...] = ()
     pronunciations: Mapping[str, str] = field(default_factory=dict)
-    """From a name, or a word in names and sentences, to English that sounds like it."""
+    """From a name, or a word in names and sentences, to words that sound like it."""
+    language: str | None = None
+    """That of its names, if its file says so."""

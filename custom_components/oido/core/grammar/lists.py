@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from itertools import islice
 
 from hassil.expression import ListReference, Sentence, TextChunk
-from hassil.intents import RangeFractionType, RangeSlotList, TextSlotValue
+from hassil.intents import RangeFractionType, RangeSlotList, RangeType, TextSlotValue
 from hassil.sample import sample_expression
 
-from . import manners, numbers
+from . import manners
 from .graph import Ending, Entry, entries_of, meaning_of
 from .result import GrammarError, GrammarWarning, Problem, quoted
 from .spelling import Speller
@@ -33,7 +33,7 @@ def inline_range(reference: ListReference) -> RangeSlotList:
     return RangeSlotList(None, *bounds)
 
 
-def range_entries(numbered: RangeSlotList, offset: int) -> list[Entry]:
+def range_entries(numbered: RangeSlotList, speller: Speller, offset: int) -> list[Entry]:
     """`offset` is taken from every meaning."""
     fractions = 1 + len(RangeFractionType.get_fractions(numbered.fraction_type))
     count = ((numbered.stop - numbered.start) // numbered.step + 1) * fractions
@@ -42,17 +42,19 @@ def range_entries(numbered: RangeSlotList, offset: int) -> list[Entry]:
             f"the range from {numbered.start} to {numbered.stop} has {count:,} numbers, "
             f"and the limit is {MAX_NUMBERS:,}; narrow it, or give it a step"
         )
-    entries = []
+    writing, entries = speller.language.writing, []
+    say = writing.temperature if numbered.type == RangeType.TEMPERATURE else writing.amount
     for number in numbered.get_numbers():
         digits = f"{number:.1f}" if isinstance(number, float) else str(number)
-        ways = numbers.amount(digits)
+        ways = say(digits)
         meaning = meaning_of(value_text(number * (numbered.multiplier or 1))) - offset
         ending = Ending(0, "", meaning, 0, digits if numbered.digits else ways[0])
         entries += entries_of((tuple(way.split()) for way in ways), ending)
     if numbered.stop == 100:
         # Or "a hundred and ten minutes" is taken for "one hour and ten minutes".
-        beyond = (way for number in range(101, 200) for way in numbers.cardinal(number))
+        beyond = (way for number in range(101, 200) for way in writing.amount(str(number)))
         entries += [manners.decoy(tuple(way.split())) for way in beyond]
+    speller.trusted.update(word.spoken for entry in entries for word in entry.words)
     return entries
 
 
@@ -81,7 +83,7 @@ def text_entries(
             warnings.append(GrammarWarning(Problem.UNSAYABLE, (text,), message))
             continue
         out = value_text(text if value.value_out is None else value.value_out)
-        flags = manners.guard_of(f"{text} {out}") if guard else 0
+        flags = manners.guard_of(f"{text} {out}", speller.language.manners) if guard else 0
         # Of "half" and "1/2", the one in words.
         ending = Ending(0, "" if text[0].isalpha() else "~", meaning_of(out) - offset, flags, text)
         entries += entries_of(speller.forms(text), ending)

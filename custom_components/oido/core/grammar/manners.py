@@ -1,10 +1,11 @@
-"""What people say around a command, and the words that make it no command or a risky one."""
+"""Puts polite words and decoys around the commands of a graph."""
 
-import re
+from collections import defaultdict
 from collections.abc import Iterable
 
 from .graph import (
     GUARDED,
+    NOWHERE,
     VETO,
     Call,
     Ending,
@@ -16,30 +17,15 @@ from .graph import (
     meaning_of,
     words_of,
 )
-from .spelling import Form, Speller
-
-_WAKE_WORDS = (
-    "okay nabu", "nabu", "boo", "hey jarvis", "jarvis", "hey mycroft", "mycroft", "alexa",
-    "okay", "hey",
-)  # fmt: skip
-_HESITATIONS = ("uh", "um")
-_CLOSERS = ("please", "for me", "for me please", "thanks", "thank you")
-_DENIALS = (
-    "don't", "do not", "please don't", "please do not", "never", "did you", "didn't you",
-    "did i", "have you", "should i", "i can't", "i didn't",
-)  # fmt: skip
-"""Decoys. They let the search hear "did you unlock" for what it is, and not as "could you"."""
-_QUESTIONS = ("is", "are", "was", "were")
-_SUBJECTS = {"the", "my", "all", "light", "lights", "lamp", "lamps", "fan", "fans"}
-"""With a name, these start the commands that a question ends in: "are the fans on"."""
+from .language import Form, Manners
+from .spelling import Speller
 
 _LEAD_IN_COST = 16
-_RISKY = re.compile("unlock|open|disarm", re.IGNORECASE)
 
 
-def guard_of(text: str) -> int:
+def guard_of(text: str, manners: Manners) -> int:
     """The flags for a user's own command, of which only the words are known."""
-    return GUARDED if _RISKY.search(text) else 0
+    return GUARDED if manners.risky.search(text) else 0
 
 
 def decoy(form: Form) -> Entry:
@@ -54,37 +40,66 @@ def _unwritten(text: str) -> tuple[Word, ...]:
     return words_of(tuple(text.split()), "")
 
 
-def close(graph: Graph, ending: Ending) -> State:
+def close(graph: Graph, ending: Ending, manners: Manners) -> State:
     """The end of a sentence, with or without a "please"."""
     end = graph.arc(ending)
-    return end.union(*(graph.path(_unwritten(closer), end) for closer in _CLOSERS))
+    closers = (manners.please, *manners.closers)
+    return end.union(*(graph.path(_unwritten(closer), end) for closer in closers))
 
 
-def lead_in(graph: Graph, commands: State, skip_words: Iterable[str] = ()) -> State:
+def lead_in(
+    graph: Graph, speller: Speller, commands: State, skip_words: Iterable[str] = ()
+) -> State:
     """`commands` after any of: the wake word or its tail, a hesitation, and polite words."""
-    first_words = {label.spoken for label, _ in graph.arcs(commands) if isinstance(label, Word)}
+    manners = speller.language.manners
+    after_verb: dict[str, State] = defaultdict(frozenset)
+    for label, target in graph.arcs(commands):
+        if isinstance(label, Word):
+            after_verb[label.spoken] |= target
 
     def has_opposite(label: Label) -> bool:
-        return isinstance(label, Word) and f"un{label.spoken}" in first_words
+        return isinstance(label, Word) and manners.reversal + label.spoken in after_verb
 
-    def harmless(texts: Iterable[str]) -> list[Entry]:
-        return [Entry(_unwritten(text), Ending(_LEAD_IN_COST // 2, "", 0)) for text in texts]
+    def listed(entries: Iterable[Entry], target: State) -> State:
+        entries = list(entries)
+        speller.trusted.update(word.spoken for entry in entries for word in entry.words)
+        return graph.call(1, graph.list_of(entries), target)
 
-    polite = {" ".join(form) for text in skip_words for form in Speller().forms(text)[:1] if form}
-    polite = (polite | {"please"}) - set(_CLOSERS[1:])
-    requests = [text for text in polite if text.endswith(" you")]
-    polite.update(f"{text} please" for text in requests)
-    polite.update(f"please {text}" for text in requests)
-    openers = harmless(sorted(polite)) + [decoy(tuple(text.split())) for text in _DENIALS]
-    start = commands | graph.call(1, graph.list_of(openers), commands)
+    openers = _harmless(_polite(speller, skip_words)) + _decoys(manners.denials)
+    start = commands | listed(openers, commands)
 
-    verbless = graph.only(commands, lambda label: isinstance(label, Call) or label[0] in _SUBJECTS)
-    start |= graph.call(1, graph.list_of(decoy((word,)) for word in _QUESTIONS), verbless)
+    # A verb may have a form of its own after a denial ("no abras"), or in a report ("abrió").
+    denied = [(form, to) for verb, to in after_verb.items() for form in manners.denied(verb)]
+    speller.trusted.update(form for form, _ in denied)
+    forbidden = NOWHERE.union(*(graph.arc(Word(verb, verb), to) for verb, to in denied))
+    start |= listed(_decoys(manners.denials), forbidden) if denied else NOWHERE
+    for verb, reports in manners.reports.items():
+        start |= listed(_decoys(reports), after_verb.get(verb, NOWHERE))
+
+    verbless = graph.only(commands, lambda it: isinstance(it, Call) or it[0] in manners.subjects)
+    start |= listed(_decoys(manners.questions), verbless)
 
     # "Um, lock" sounds like "unlock", and so does what is left when its start is cut off.
     # "Uh, the fans on" sounds like the question.
     reversible = graph.only(commands, has_opposite)
-    unmistakable = start - reversible - verbless
-    start |= graph.call(1, graph.list_of(harmless(_HESITATIONS)), unmistakable)
-    start |= graph.call(1, graph.list_of([decoy(("'n",))]), reversible)
-    return start | graph.call(1, graph.list_of(harmless(_WAKE_WORDS)), start)
+    start |= listed(_harmless(manners.hesitations), start - reversible - verbless)
+    start |= listed(_decoys([manners.remnant]), reversible)
+    return start | listed(_harmless(manners.wake_words), start)
+
+
+def _polite(speller: Speller, skip_words: Iterable[str]) -> list[str]:
+    manners, usual = speller.language.manners, Speller(language=speller.language.code)
+    polite = {" ".join(form) for text in skip_words for form in usual.forms(text)[:1] if form}
+    polite = (polite | {manners.please}) - set(manners.closers)
+    requests = list(filter(manners.request.search, polite))
+    polite.update(f"{text} {manners.please}" for text in requests)
+    polite.update(f"{manners.please} {text}" for text in requests)
+    return sorted(polite)
+
+
+def _harmless(texts: Iterable[str]) -> list[Entry]:
+    return [Entry(_unwritten(text), Ending(_LEAD_IN_COST // 2, "", 0)) for text in texts]
+
+
+def _decoys(texts: Iterable[str]) -> list[Entry]:
+    return [decoy(tuple(text.split())) for text in texts]

@@ -1,17 +1,17 @@
 """A home's names as list entries: how each is said, how it is written, and what it means."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import combinations
+from itertools import chain, combinations
 
-from ..lexicon import Sound, is_guess
+from ..lexicon import Sound
 from . import manners
 from .graph import Ending, Entry, Graph, meaning_of, slot_of, words_of
 from .home import Area, Entity, Floor, Home
+from .language import Form, fold
 from .result import GrammarError, GrammarWarning, Problem, quoted
-from .spelling import Form, Speller, sound_of
+from .spelling import Speller
 
 MAX_NAMES = 10_000
 NAME_COST = 3
@@ -20,13 +20,6 @@ NAME_COST = 3
 HERE = meaning_of("the satellite's area")
 _TWO = ("T", "UW")
 _RUN_BY_NAME = {"script", "scene", "button", "input_button", "switch", "input_boolean"}
-_KINDS = {
-    "light": "light", "lamp": "light", "fan": "fan", "garage door": "garage", "door": "door",
-    "awning": "awning", "blind": "blind", "curtain": "curtain", "gate": "gate", "shade": "shade",
-    "shutter": "shutter", "window": "window",
-}  # fmt: skip
-"""What Home Assistant's sentences call a domain, or a class of cover."""
-_KIND = re.compile(rf"(?:^| )({'|'.join(_KINDS)})s?$")
 
 
 def term(slot: str, value: str) -> int:
@@ -38,30 +31,26 @@ def _key(name: str) -> str:
     return " ".join(name.casefold().split())
 
 
-def _is_generic(name: str) -> bool:
-    return _key(name).removesuffix("s") in _KINDS
-
-
 @dataclass(eq=False)
 class Name:
     """One spelling. Home Assistant can't tell apart the entities that share it."""
 
     text: str
     forms: list[Form]
+    sounds: list[Sound]
+    """Of each form."""
+    generic: bool = False
+    """Whether it is only the word for its kind, as "lamp" is."""
     meaning: int = 0
     flags: int = 0
     entities: list[Entity] = field(default_factory=list)
     alone: "Name | None" = None
     """The entity's own name, if this is one with an area before it."""
-    sounds: list[Sound] = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.sounds = [sound_of(form) for form in self.forms]
 
     @property
     def needs_area(self) -> bool:
         """Whether an area said with it can change the target, as it does for "lamp"."""
-        return len(self.entities) > 1 or _is_generic(self.text)
+        return len(self.entities) > 1 or self.generic
 
     @property
     def cost(self) -> int:
@@ -94,9 +83,11 @@ class Names:
         self.warnings: list[GrammarWarning] = []
         self._graph = graph
         self._speller = speller
+        self._known = speller.language.templates
         self._as_matched = as_matched
         self._lists: dict[object, NameList] = {}
         self.areas = self._places([area.names for area in home.areas])
+        self._folded_areas = {fold(key): name.meaning for key, name in self.areas.items()}
         self.floors = self._places([floor.names for floor in home.floors])
         self.entities: dict[str, Name] = {}
         self._add_entities(
@@ -110,7 +101,9 @@ class Names:
             self._warn_of_likeness(names.values())
 
     def everything(self) -> int:
-        """A list of every name, for free text."""
+        """A list of every name, for free text. A model that spells writes names by itself."""
+        if self._speller.spells:
+            return 0
         entries: dict[Form, Entry] = {}
         for name in self._spelled:
             for form in name.forms:
@@ -126,17 +119,22 @@ class Names:
                 for form, sound in zip(name.forms, name.sounds, strict=True):
                     claims[sound].append((sound != name.sounds[0], name, form))
             entries = {
-                sound: manners.decoy(form)
+                sound: [manners.decoy(form)]
                 for name in decoys
                 for form, sound in zip(name.forms, name.sounds, strict=True)
             }
             for sound, claimants in claims.items():
                 unusual, name, form = min(claimants, key=lambda claim: claim[0])
                 clash = any(c[0] == unusual and c[1].meaning != name.meaning for c in claimants)
-                entries[sound] = manners.decoy(form) if clash else self._entry(name, form)
+                # A model that spells tells apart forms that sound the same, such as "tv" and "t v".
+                alike = [c[2] for c in claimants if clash or c[1] is name]
+                entries[sound] = [
+                    manners.decoy(each) if clash else self._entry(name, each)
+                    for each in (alike if self._speller.spells else [form])
+                ]
             self._lists[key] = NameList(
-                self._graph.list_of(entries.values()),
-                self._graph.list_of(entries[sound] for sound in entries if sound in self.seconds),
+                self._graph.list_of(chain(*entries.values())),
+                self._graph.list_of(chain(*(entries[s] for s in entries if s in self.seconds))),
             )
         return self._lists[key]
 
@@ -163,10 +161,14 @@ class Names:
             return None
         forms = [form for form in self._speller.forms(text) if form]
         for word in forms[0]:
-            if is_guess(word) and not self._speller.given(word):
+            if self._speller.is_guess(word):
                 message = "the sound of {} is a guess; if it is misheard, give a pronunciation"
                 self._warn(Problem.GUESSED, (word,), message)
-        return Name(self._as_matched(text), forms)
+        sounds = list(map(self._speller.sound_of, forms))
+        return Name(self._as_matched(text), forms, sounds, self._is_generic(text))
+
+    def _is_generic(self, text: str) -> bool:
+        return bool(self._known.kind.fullmatch(fold(_key(text))))
 
     def _places(self, places: Sequence[tuple[str, ...]]) -> dict[str, Name]:
         names: dict[str, Name] = {}
@@ -185,7 +187,7 @@ class Names:
                     self.entities[key] = name
                     name.entities.append(entity)
                     if entity.domain in _RUN_BY_NAME:
-                        name.flags = manners.guard_of(text)
+                        name.flags = manners.guard_of(text, self._speller.language.manners)
 
         for key, name in self.entities.items():
             name.meaning = meanings[id(name.entities[0])]
@@ -204,6 +206,8 @@ class Names:
             Name(
                 f"{area.text} {name.text}",
                 [(*first, *second) for first in area.forms[:2] for second in name.forms],
+                [(*first, *second) for first in area.sounds[:2] for second in name.sounds],
+                False,
                 name.meaning + slot_of("area") * area.meaning * name.needs_area,
                 name.flags,
                 [entity],
@@ -225,7 +229,7 @@ class Names:
         in_area, in_home = Counter(found), Counter(kind for kind, _ in found)
         meanings = []
         for index, (entity, (kind, area)) in enumerate(zip(entities, found, strict=True)):
-            if kind and in_home[kind] == 1 and any(map(_is_generic, entity.names)):
+            if kind and in_home[kind] == 1 and any(map(self._is_generic, entity.names)):
                 meanings.append(kind + HERE)
             elif kind and area and in_area[kind, area] == 1:
                 meanings.append(kind + slot_of("area") * area)
@@ -233,14 +237,14 @@ class Names:
                 meanings.append(meaning_of("entity", index))
         return meanings
 
-    @staticmethod
-    def _kind(entity: Entity) -> int:
+    def _kind(self, entity: Entity) -> int:
         """The meaning of the slots that pick out entities like this one, or 0 if none do."""
         if entity.domain in ("light", "fan", "media_player", "climate"):
             return term("domain", entity.domain)
         if entity.domain != "cover":
             return 0
-        called = (_KINDS[m[1]] for text in entity.names if (m := _KIND.search(_key(text))))
+        found = (self._known.kind.search(fold(_key(text))) for text in entity.names)
+        called = (self._known.kinds[match[1]] for match in found if match)
         device_class = entity.device_class or next(called, None)
         return term("domain", "cover") + term("device_class", device_class) if device_class else 0
 
@@ -248,8 +252,8 @@ class Names:
         """The meaning of its area, or else of the one that it is named after."""
         if entity.area:
             return self.meaning("area", entity.area)
-        named = (self.meaning("area", _KIND.sub("", _key(text))) for text in entity.names)
-        return next(filter(None, named), None)
+        named = (self._known.kind.sub("", fold(_key(text))) for text in entity.names)
+        return next(filter(None, map(self._folded_areas.get, named)), None)
 
     def _warn_of_likeness(self, names: Iterable[Name]) -> None:
         """Of names that sound the same, or differ in one phoneme and serve the same commands."""

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ..lexicon import Sound, pronounce
+from ..lexicon import Sound
 from . import binary
 from .binary import NONE
 from .graph import GUARDED, VETO
-from .spelling import Form, Speller
+from .language import Form
+from .spelling import Speller
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,7 +18,7 @@ class Sentence:
     spoken: str = ""
     """The words said, but for those that are not written, which only `sounds` has."""
     sounds: tuple[Sound, ...] = ()
-    """The phonemes of each word."""
+    """The phonemes of each word, or the bytes of its spelling."""
     text: str = ""
     meaning: int = 0
     cost: int = 0
@@ -50,7 +51,9 @@ def _join(*texts: str) -> str:
 class Reader:
     """Trusts `data`: it is the engine that validates a grammar."""
 
-    def __init__(self, data: bytes, units: Sequence[str]) -> None:
+    def __init__(self, data: bytes, units: Sequence[str], language: str = "en") -> None:
+        self._speller = Speller(None, language, units)
+        units = self._speller.symbols
         _, self.names, *counts = binary.HEADER.unpack_from(data, binary.PREFIX.size)
         offset = binary.PREFIX.size + binary.HEADER.size
         tables = []
@@ -73,9 +76,9 @@ class Reader:
     def command(self, text: str, speller: Speller | None = None) -> Sentence | None:
         """What comes of saying a text, which may have digits, capitals and punctuation.
 
-        Pass `Speller(home.pronunciations)` to have names said as the user gave them.
+        Pass a speller with the home's pronunciations to have names said as given.
         """
-        speller = speller or Speller()
+        speller = speller or self._speller
         for form in [] if speller.fault(text) else speller.forms(text):
             if readings := self.parse(form):
                 return None if readings[0].veto else readings[0]
@@ -88,8 +91,9 @@ class Reader:
         """
         paths = [Path()]
         free: list[Path] = []
-        for word in spoken.split() if isinstance(spoken, str) else spoken:
-            sounds = pronounce(word)[:1]
+        form = tuple(spoken.split()) if isinstance(spoken, str) else spoken
+        for word in self._speller.joinings(form)[0]:
+            sounds = self._speller.pronounce(word)[:1]
             if not sounds:
                 return []
             entered = [inside for path in paths for inside in self._entries(path)]
@@ -147,12 +151,11 @@ class Reader:
         said = replace(said, spoken=spoken, sounds=sounds, text=_join(said.text, text))
         return Path(to, said, path.caller)
 
-    @staticmethod
-    def _say_freely(said: Sentence, words: list[str]) -> Sentence:
+    def _say_freely(self, said: Sentence, words: list[str]) -> Sentence:
         return replace(
             said,
             spoken=_join(said.spoken, *words),
-            sounds=(*said.sounds, *(pronounce(word)[0] for word in words)),
+            sounds=(*said.sounds, *(self._speller.pronounce(word)[0] for word in words)),
             text=_join(said.text, *words),
             wildcard_words=said.wildcard_words + len(words),
         )

@@ -10,72 +10,10 @@ from hassil.expression import Sentence
 from hassil.intents import IntentData, Intents, SlotList, TextSlotList
 from home_assistant_intents import get_intents
 
+from .language import Language
 from .phrases import plain
 from .result import GrammarError, quoted
 from .templates import parse
-
-_HERE = {"area": {"slot": True}}
-_LIGHT = {"domain": "light"}
-_NAMED = "{timer_name:name} timer="
-_EXTRAS: dict[str, list[dict[str, Any]]] = {
-    "HassLightSet": [
-        {
-            "sentences": [
-                "(set|change|turn|make) [the] {area} (light|lights) [to] {color}",
-                "(set|change|turn|dim=set) [the] {area} (light|lights) to {brightness} percent",
-            ],
-            "slots": _LIGHT,
-        },
-        {
-            "sentences": ["(set|change|turn|dim=set) [the] lights to {brightness} percent"],
-            "slots": _LIGHT,
-            "requires_context": _HERE,
-        },
-        {
-            "sentences": ["dim=set [the] {name} to {brightness} percent"],
-            "requires_context": {"domain": ["light"]},
-        },
-    ],
-    "HassTurnOn": [
-        {
-            "sentences": ["<turn> on all= [the] lights", "<turn> all= [the] lights on"],
-            "slots": _LIGHT,
-            "requires_context": _HERE,
-        }
-    ],
-    "HassGetState": [
-        {
-            "sentences": ["are the=any {area} lights {on_off_states:state}"],
-            "slots": _LIGHT,
-            "response": "any",
-        }
-    ],
-    "HassStartTimer": [
-        {"sentences": ["[<timer_set> [a]] timer for an=1 hour"], "slots": {"hours": 1}},
-        *(
-            {
-                "sentences": [
-                    f"<timer_set> a {{timer_{unit}s:{unit}s}} {unit}={unit}+timer+named {_NAMED}",
-                    f"<timer_set> a=a+timer+named {_NAMED} for {{timer_{unit}s:{unit}s}} {unit}[s]",
-                ]
-            }
-            for unit in ("hour", "minute", "second")
-        ),
-        *(
-            {
-                "sentences": [
-                    f"<timer_set> a timer for {{101..300:{unit}s}} {unit}s",
-                    f"<timer_set> a {{101..300:{unit}s}} {unit} timer",
-                ]
-            }
-            for unit in ("minute", "second")
-        ),
-    ],
-}
-"""Everyday wordings that Home Assistant has no template for.
-
-Its second matcher takes them as they are, or `said=written+words` turns them into a template's.
-"""
 
 
 class Origin(Enum):
@@ -167,27 +105,27 @@ def _check_list(name: str, document: dict[str, Any], source: str) -> None:
         )
 
 
-def _read(document: Mapping[str, Any], source: str) -> Intents:
+def _read(document: Mapping[str, Any], source: str, language: Language) -> Intents:
     document = {key: value for key, value in document.items() if value is not None}
     if not document.keys() & {"intents", "lists", "expansion_rules", "skip_words", "responses"}:
         raise GrammarError("not a file of sentences: it has no `intents:`", source)
     _check(document, _FILE, "", source)
-    if (language := document.get("language", "en")).lower()[:2] != "en":
-        raise GrammarError(f"its language is {quoted(language)}; only English is spoken", source)
+    language.expect(document.get("language", language.code), source)
     try:
-        return Intents.from_dict({"language": "en", "intents": {}, **document})
+        return Intents.from_dict({"language": language.code, "intents": {}, **document})
     except (AttributeError, TypeError) as error:
         raise GrammarError(f"not in the format of custom sentences: {error}", source) from None
 
 
 def gather(
+    language: Language,
     with_built_in: bool,
     documents: Mapping[str, Mapping[str, Any]],
     triggers: Sequence[str | Sequence[str]],
     answers: Sequence[str | Sequence[str]],
 ) -> Sources:
     """Home Assistant's rules, lists and skip words are there for custom sentences in any case."""
-    document = get_intents("en")
+    document = get_intents(language.code)
     assert document is not None
     built_in = Intents.from_dict(document)
     sources = Sources(
@@ -196,12 +134,15 @@ def gather(
         built_in=set(built_in.intents),
     )
     if with_built_in:
-        extras = {intent: {"data": data} for intent, data in _EXTRAS.items()}
+        extras = {intent: {"data": data} for intent, data in language.templates.extras.items()}
         sources.lists.update(built_in.slot_lists)
-        for intents in (built_in, Intents.from_dict({"language": "en", "intents": extras})):
+        for intents in (
+            built_in,
+            Intents.from_dict({"language": language.code, "intents": extras}),
+        ):
             sources.blocks += _blocks(intents, Origin.BUILT_IN)
     for source, custom in documents.items():
-        intents = _read(custom, source)
+        intents = _read(custom, source, language)
         sources.blocks += _blocks(intents, Origin.CUSTOM, source)
         sources.rules.update(intents.expansion_rules)
         sources.skip_words += intents.skip_words

@@ -28,7 +28,6 @@ MAX_STEPS = 300_000
 MAX_ENDINGS = 500
 """Of one word, as the two of "light[s]"."""
 
-_ANCHORS = {"to", "by", "up", "down", "brightness", "speed", "temperature", "volume"}
 _TOO_DEEP = f"groups and rules are nested more than {MAX_NESTING} deep"
 
 _Front = dict[str, State]
@@ -89,8 +88,8 @@ class Scope:
     rules: Mapping[str, Sentence]
     call: Callable[[ListReference, State], State]
     """Gives the state that calls a list, and then goes on to the state given."""
-    rewrites: bool = False
-    """Whether "an=1" is a word that is said one way and written another."""
+    built_in: bool = False
+    """Whether the spelling can be trusted, and "an=1" is said one way and written another."""
 
 
 class Walker:
@@ -99,6 +98,7 @@ class Walker:
         """Arcs that may only follow a word such as "to"."""
         self._graph = graph
         self._speller = speller
+        self._known = speller.language.templates
         self._steps = 0
         self._ways: dict[tuple[str, bool], list[tuple[Word, ...]]] = {}
 
@@ -145,28 +145,34 @@ class Walker:
         start = NOWHERE
         for token, state in front.items():
             if token:
-                after = state if token in _ANCHORS else state - self.loose
-                for words in self._ways_to_say(token, scope.rewrites):
+                after = state if token in self._known.anchors else state - self.loose
+                for words in self._ways_to_say(token, scope.built_in):
                     start |= self._graph.path(words, after)
             else:
                 start = start | state if start else state
         return start
 
-    def _ways_to_say(self, token: str, rewrites: bool) -> list[tuple[Word, ...]]:
-        if (token, rewrites) not in self._ways:
+    def _ways_to_say(self, token: str, built_in: bool) -> list[tuple[Word, ...]]:
+        if (token, built_in) not in self._ways:
             ways: list[tuple[Word, ...]]
-            written = token.strip('.,!?;:"').lower()
-            if rewrites and "=" in token:
+            written = token.strip('.,!?¡¿;:"').lower()
+            if built_in and "=" in token:
                 spoken, written = token.split("=")
                 ways = [(Word(spoken, written.replace("+", " ")),)]
             elif written == "a":
                 ways = [(Word("a", "a"),)]
-            elif len(token) > MAX_CHARACTERS or not token.isprintable():
+            elif (
+                len(token) > MAX_CHARACTERS
+                or not token.isprintable()
+                or (built_in and token in self._known.unsaid)
+            ):
                 ways = []
             else:
                 ways = [words_of(form, cased(written)) for form in self._speller.forms(token)]
-            self._ways[token, rewrites] = ways
-        return self._ways[token, rewrites]
+            if built_in:
+                self._speller.trusted.update(word.spoken for words in ways for word in words)
+            self._ways[token, built_in] = ways
+        return self._ways[token, built_in]
 
 
 def _either(fronts: list[_Front]) -> _Front:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from hassil.expression import ListReference, Sentence
@@ -22,14 +23,6 @@ from .names import Name, NameList, Names
 from .sources import Block, Origin, Sources
 from .spelling import Speller
 from .templates import Scope, Walker, parse
-
-_HOURS = "{1..100:hours} hour[s]"
-_MINUTES = "{1..100:minutes} minute[s]"
-_SECONDS = "{1..100:seconds} second[s]"
-_DELAY = (
-    f"(in|after) ({_HOURS} [[and] {_MINUTES}] [[and] {_SECONDS}]"
-    f"|{_MINUTES} [[and] {_SECONDS}]|{_SECONDS})"
-)
 
 
 def _as_matched(name: str) -> str:
@@ -56,17 +49,18 @@ class Fit(NamedTuple):
 
 
 class Workshop:
-    def __init__(self, home: Home | None, sources: Sources) -> None:
+    def __init__(self, home: Home | None, sources: Sources, speller: Speller) -> None:
         self.has_home = home is not None
         self.home = home or Home()
         self.sources = sources
         self.graph = Graph()
-        self.speller = Speller(self.home.pronunciations)
+        self.speller = speller
+        self.language = speller.language
         self.walker = Walker(self.graph, self.speller)
         self.names = Names(self.home, self.graph, self.speller, _as_matched)
         self.warnings = self.names.warnings
         self.domains = Counter(entity.domain for entity in self.home.entities)
-        self._delay = parse(_DELAY).expression
+        self._delay = parse(self.language.templates.delay).expression
         self._lists: dict[object, int] = {}
         self._ends: dict[tuple[Ending, bool], State] = {}
         self._entity_lists: dict[object, NameList] = {}
@@ -133,14 +127,15 @@ class Workshop:
     def _numbers(self, listed: RangeSlotList, offset: int = 0) -> int:
         key = (repr(replace(listed, name=None)), offset)
         if key not in self._lists:
-            self._lists[key] = self.graph.list_of(range_entries(listed, offset))
+            self._lists[key] = self.graph.list_of(range_entries(listed, self.speller, offset))
         return self._lists[key]
 
     def end(self, ending: Ending, delayable: bool) -> State:
         if (ending, delayable) not in self._ends:
-            end = manners.close(self.graph, ending)
+            close = partial(manners.close, self.graph, manners=self.language.manners)
+            end = close(ending)
             if delayable:
-                end |= self.delay(manners.close(self.graph, ending._replace(delayed=True)))
+                end |= self.delay(close(ending._replace(delayed=True)))
             self._ends[ending, delayable] = end
         return self._ends[ending, delayable]
 
@@ -151,7 +146,11 @@ class Workshop:
             entries = self._numbers(inline_range(reference))
             return self.graph.call(slot_of("delay", reference.slot_name), entries, target)
 
-        return self.walker.walk(self._delay, Scope({}, call), after) if after else NOWHERE
+        return (
+            self.walker.walk(self._delay, Scope({}, call, built_in=True), after)
+            if after
+            else NOWHERE
+        )
 
 
 def context_keys(listed: SlotList | None) -> set[str]:
