@@ -1,7 +1,8 @@
 """Audio files as the engine takes them: 16 kHz, mono, 16 bits."""
 
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -14,14 +15,19 @@ from .core.errors import OidoError
 
 Samples = NDArray[np.int16]
 
-BLOCK_S = 5
+RATES = range(1_000, 768_001)
+# Over all channels: 5 s of 48 kHz stereo.
+BLOCK_SAMPLES = 480_000
+# More than the header and tags of a WAV file without sound, or the tags that end an MP3 file.
+TAG_BYTES = 4096
 
 # A program that writes WAV to a pipe declares at least this many bytes.
 UNKNOWN_LENGTH = 0x7F000000
+_UNRECOGNISED = 1  # libsndfile's SF_ERR_UNRECOGNISED_FORMAT
 
 
 def to_samples(audio: NDArray[np.floating]) -> Samples:
-    return np.asarray(np.round(np.nan_to_num(audio) * 32768).clip(-32768, 32767), np.int16)
+    return np.asarray(np.round(np.nan_to_num(audio).clip(-1, 32767 / 32768) * 32768), np.int16)
 
 
 class _Stream(soundfile.SoundFile):  # type: ignore[misc]
@@ -36,26 +42,59 @@ def _declares_more(log: str) -> bool:
     return "Junk after the last page" in log or bool(sizes and int(sizes[1]) < UNKNOWN_LENGTH)
 
 
-def read_blocks(path: Path) -> Iterator[Samples]:
-    """The file a few seconds at a time, so that memory doesn't grow with its length."""
-    cut_off = OidoError(f"{path}: cut off; copy or record it again")
+def _check_length(sound: _Stream, frames: int, descriptor: int) -> None:
+    """libsndfile stops at the length that it expects, even if there is more."""
+    if not (size := os.fstat(descriptor).st_size):
+        return  # a pipe, which is read to its end
+    unread = size - os.lseek(descriptor, 0, os.SEEK_CUR)
+    if sound.format == "WAV" and not frames and unread > TAG_BYTES:
+        raise OidoError("its recorder never finished the header; convert it with ffmpeg")
+    # With no header for it, a length is guessed as if the first frame's bit rate were constant.
+    left_over = unread > TAG_BYTES and "constant" in sound.extra_info
+    if sound.format == "MP3" and (frames < 0.95 * sound.frames or left_over):
+        raise OidoError("cut off, or its length is not declared; copy it again, or convert it")
+
+
+def _blocks(descriptor: int, on_length: Callable[[float], object] | None) -> Iterator[Samples]:
+    with _Stream(descriptor, closefd=False) as sound:
+        if _declares_more(sound.extra_info):
+            raise OidoError("cut off; copy or record it again")
+        if sound.samplerate not in RATES:
+            raise OidoError(f"its sample rate is {sound.samplerate:,} Hz, not 1 to 768 kHz")
+        if on_length and sound.frames < UNKNOWN_LENGTH // 2:
+            on_length(sound.frames / sound.samplerate)
+        resampler, frames = soxr.ResampleStream(sound.samplerate, SAMPLE_RATE, 1), 0
+        size = min(5 * sound.samplerate, BLOCK_SAMPLES // sound.channels)
+        while len(block := sound.read(min(size, sound.frames - frames), "float32", always_2d=True)):
+            frames += len(block)
+            # The resampler would spread one infinite sample over its neighbours.
+            mono = np.nan_to_num(block).clip(-2, 2).mean(1)
+            yield to_samples(resampler.resample_chunk(mono))
+        _check_length(sound, frames, descriptor)
+        yield to_samples(resampler.resample_chunk(np.zeros(0, np.float32), last=True))
+
+
+def read_blocks(
+    path: Path, on_length: Callable[[float], object] | None = None
+) -> Iterator[Samples]:
+    """The file a few seconds at a time, so that memory doesn't grow with its length.
+
+    `on_length` is told its seconds first, if it declares them.
+    """
     try:
-        with path.open("rb") as file, _Stream(file.fileno(), closefd=False) as sound:
-            if _declares_more(sound.extra_info):
-                raise cut_off
-            resampler, frames = soxr.ResampleStream(sound.samplerate, SAMPLE_RATE, 1), 0
-            while len(block := sound.read(BLOCK_S * sound.samplerate, "float32", always_2d=True)):
-                frames += len(block)
-                yield to_samples(resampler.resample_chunk(block.mean(1)))
-            # An MP3 file's length may be an estimate.
-            if sound.format == "MP3" and frames < 0.95 * sound.frames:
-                raise cut_off
-            yield to_samples(resampler.resample_chunk(np.zeros(0, np.float32), last=True))
+        with path.open("rb") as file:
+            yield from _blocks(file.fileno(), on_length)
+    except OidoError as error:
+        raise OidoError(f"{path}: {error}") from None
     except OSError as error:
         raise OidoError(f"{path}: {error.strerror}") from error
     except soundfile.LibsndfileError as error:
-        cause = error.error_string.removeprefix("Error : ").rstrip(".")
-        raise OidoError(f"{path}: not audio, or damaged or cut off ({cause})") from error
+        if error.code == _UNRECOGNISED:
+            cause = "not audio in WAV, FLAC, MP3 or Ogg; convert other formats with ffmpeg"
+        else:
+            detail = error.error_string.removeprefix("Error : ").rstrip(".")
+            cause = f"not audio, or damaged or cut off ({detail})"
+        raise OidoError(f"{path}: {cause}") from error
 
 
 def read_samples(path: Path) -> Samples:

@@ -1,6 +1,7 @@
 """The `oido` command."""
 
 import argparse
+import io
 import logging
 import os
 import sys
@@ -36,6 +37,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
             command.set_defaults(command=module.run)
     args = parser.parse_args(arguments)
     logging.basicConfig(format="oido: %(message)s")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A name that the terminal's encoding lacks must not end a batch.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status: int = args.command(args)
     except OidoError as error:

@@ -1,12 +1,17 @@
 import json
+import os
 import struct
+import subprocess
+import sys
+import tracemalloc
 
 import numpy as np
 import pytest
 import soundfile
 import soxr
+from tqdm import tqdm
 
-from tests.speech import RATE, ROOT, say, spoken_file
+from tests.speech import RATE, ROOT, quiet, say, spoken_file
 
 HOME = ROOT / "examples/home.yaml"
 COMMAND = "turn on the kitchen light"
@@ -86,6 +91,70 @@ def test_cut_off_audio_is_named(oido, tmp_path, suffix):
     assert (status, lines) == (1, [])
     assert str(file) in error
     assert "cut off" in error
+
+
+def test_samples_that_are_no_numbers_spoil_nothing(oido, tmp_path):
+    samples = soxr.resample(np.concatenate([quiet(1), say(COMMAND)]) / 32768, RATE, 48_000)
+    samples[:4] = np.nan, np.inf, -np.inf, 1e30
+    soundfile.write(tmp_path / "float.wav", samples, 48_000, "FLOAT")
+    assert oido("transcribe", "--home", HOME, tmp_path / "float.wav") == (0, [WRITTEN], [])
+
+
+@pytest.mark.parametrize(
+    ("offset", "value", "cause"),
+    [(40, 0, "never finished"), (24, 1, "rate is 1 Hz"), (24, 2_000_000_000, "not 1 to 768 kHz")],
+)
+def test_a_wrong_header_is_named(oido, tmp_path, offset, value, cause):
+    file = save(tmp_path / "speech.wav")
+    data = bytearray(file.read_bytes())
+    struct.pack_into("<I", data, offset, value)
+    file.write_bytes(data)
+    status, lines, (error,) = oido("transcribe", file)
+    assert (status, lines) == (1, [])
+    assert error.startswith(f"oido: {file}: ") and cause in error
+
+
+def test_a_recording_of_nothing_is_no_text(oido, tmp_path):
+    soundfile.write(tmp_path / "nothing.wav", [], RATE)
+    assert oido("transcribe", tmp_path / "nothing.wav") == (0, [""], [])
+
+
+def test_an_mp3_file_that_does_not_declare_its_length_is_never_read_in_part(oido, tmp_path):
+    """The length would be guessed from the dense frames at its start, and come out too short."""
+    file = tmp_path / "stream.mp3"
+    samples = np.concatenate([say(COMMAND), np.zeros(RATE, np.int16), say(COMMAND)])
+    soundfile.write(file, samples, RATE, bitrate_mode="VARIABLE", compression_level=0)
+    data = file.read_bytes()
+    file.write_bytes(data[data.index(data[:2], data.index(b"LAME")) :])
+    status, lines, (error,) = oido("transcribe", file)
+    assert (status, lines) == (1, [])
+    assert "length is not declared" in error
+
+
+def test_a_name_that_the_terminal_cannot_show_does_not_end_a_batch(tmp_path):
+    files = [save(tmp_path / name) for name in ("客厅.wav", "hall.wav")]
+    command = [sys.executable, "-m", "oido", "transcribe", *files]
+    output = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert output.count(COMMAND.encode()) == 2
+
+
+def test_a_long_recording_takes_no_more_memory_and_shows_its_progress(oido, tmp_path, monkeypatch):
+    def peak(minutes):
+        file = tmp_path / f"{minutes}.wav"
+        soundfile.write(file, np.concatenate([quiet(60 * minutes), say(COMMAND)]), RATE)
+        tracemalloc.start()
+        _, lines, shown = oido("transcribe", "--home", HOME, file)
+        used = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert lines == [WRITTEN]
+        return used, "".join(shown)
+
+    oido("transcribe", "--home", HOME, spoken_file(COMMAND))
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    monkeypatch.setattr("tqdm.tqdm", lambda **given: tqdm(**given | {"delay": 0, "mininterval": 0}))
+    (short, _), (long, shown) = peak(1), peak(10)
+    assert long < 1.1 * short
+    assert "/602" in shown
 
 
 def test_a_bad_file_does_not_lose_the_others(oido, tmp_path):

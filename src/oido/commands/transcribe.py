@@ -4,6 +4,7 @@ import argparse
 import json
 import sys
 from collections.abc import Iterator
+from math import ceil
 from pathlib import Path
 
 from ..audio import Samples, read_blocks
@@ -30,10 +31,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def _with_progress(file: str) -> Iterator[Samples]:
     from tqdm import tqdm
 
-    with tqdm(desc=file, unit=" s", delay=1, leave=False) as progress:
-        for block in read_blocks(Path(file)):
+    def expect(seconds: float) -> None:
+        progress.total = ceil(seconds)
+
+    with tqdm(desc=file, unit=" s", unit_scale=True, delay=1, leave=False) as progress:
+        for block in read_blocks(Path(file), expect):
             yield block
-            progress.update(round(len(block) / SAMPLE_RATE))
+            progress.update(len(block) / SAMPLE_RATE)
 
 
 def _line(file: str, result: Result, args: argparse.Namespace) -> str:
