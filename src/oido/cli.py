@@ -14,6 +14,7 @@ COMMANDS = {
     "transcribe": "turn audio files into text",
     "serve": "be a Wyoming speech-to-text engine for Home Assistant",
     "listen": "show live text from a microphone or a device",
+    "web": "serve a page on which to talk to the recogniser",
     "model": "describe a model, or install one on a device",
     "eval": "score recognition on your own recordings",
     "bench": "time the engine on this computer, or on the simulated chip",

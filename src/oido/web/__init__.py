@@ -1,0 +1,1 @@
+"""The talk page (docs/web.md)."""
