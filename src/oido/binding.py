@@ -1,7 +1,7 @@
 """The engine's C interface, `firmware/engine/include/oido.h`, as ctypes sees it."""
 
 import ctypes
-from ctypes import c_char, c_char_p, c_int, c_size_t, c_uint32, c_void_p
+from ctypes import c_bool, c_char, c_char_p, c_int, c_size_t, c_uint32, c_void_p
 from importlib.util import find_spec
 from typing import Any
 
@@ -12,6 +12,7 @@ SAMPLE_RATE = 16_000
 TEXT_BYTES = 512
 LIVE, RECORDING = range(2)
 WAITING, SPEECH, DONE = range(3)
+Progress = ctypes.CFUNCTYPE(c_bool, c_void_p, c_uint32)
 
 
 def _words(*names: str) -> list[tuple[str, Any]]:
@@ -22,7 +23,8 @@ class CModel(ctypes.Structure):
     _fields_ = (
         ("data", c_void_p),
         *_words("size", "hash", "units_hash"),
-        *((name, c_char_p) for name in ("name", "language", "units")),
+        *((name, c_char_p) for name in ("name", "language", "units", "licence")),
+        *_words("streams", "takes_grammar", "takes_names"),
     )
 
 
@@ -62,6 +64,9 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "oido_grammar_open": (c_int, c_void_p, c_void_p, c_void_p, c_size_t),
     "oido_memory_wanted": (None, c_void_p, c_void_p),
     "oido_engine_create": (c_int, c_void_p, c_void_p, c_void_p, c_size_t, c_void_p, c_size_t),
+    "oido_set_language": (c_bool, c_void_p, c_char_p),
+    "oido_get_language": (c_uint32, c_void_p),
+    "oido_set_progress": (None, c_void_p, c_void_p, c_void_p),
     "oido_start": (None, c_void_p, c_void_p, c_int),
     "oido_feed": (c_size_t, c_void_p, c_void_p, c_size_t),
     "oido_finish": (None, c_void_p),
@@ -69,6 +74,10 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "oido_get_partial": (c_char_p, c_void_p),
     "oido_get_result": (ctypes.POINTER(CResult), c_void_p),
     "oido_encoder_digest": (c_uint32, c_void_p),
+    "oido_inspect_output": (c_uint32, c_void_p, c_void_p),
+    "oido_inspect_decoder": (c_uint32, c_void_p, c_void_p, c_uint32, c_void_p),
+    "oido_inspect_levels": (None, c_void_p, c_void_p, c_uint32, c_void_p),
+    "oido_inspect_encoder": (c_uint32, c_void_p, c_void_p, c_uint32, c_uint32, c_uint32, c_void_p),
 }
 
 

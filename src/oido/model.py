@@ -8,6 +8,7 @@ from typing import Self
 from . import models
 from .binding import CMemory, CModel, check, library
 from .core.errors import OidoError
+from .core.hearing import Card
 
 BUNDLED = Path(models.__file__).with_name("english.oido")
 
@@ -24,7 +25,15 @@ class Model:
         self.data = memoryview(memory)[: self.handle.size].toreadonly()
         self.hash: int = self.handle.hash
         self.name: str = self.handle.name.decode(errors="replace")
-        self.language: str = self.handle.language.decode(errors="replace")
+        self.languages: tuple[str, ...] = tuple(
+            self.handle.language.decode(errors="replace").split(" ")
+        )
+        self.language = self.languages[0]
+        self.hearing = Card.read(self.data).hearing
+        self.licence: str = self.handle.licence.decode(errors="replace")
+        self.streams = bool(self.handle.streams)
+        self.takes_grammar = bool(self.handle.takes_grammar)
+        self.takes_names = bool(self.handle.takes_names)
         self.units: tuple[str, ...] = tuple(self.handle.units.decode(errors="replace").split("\n"))
         self.memory = CMemory()
         library.oido_memory_wanted(ctypes.byref(self.handle), ctypes.byref(self.memory))
@@ -34,6 +43,9 @@ class Model:
         """The model at `path`, or the bundled one."""
         path = path or BUNDLED
         try:
-            return cls(path.read_bytes(), path)
+            with path.open("rb") as file:
+                # A file of another kind may be of any size.
+                magic = file.read(4)
+                return cls(magic + (file.read() if magic == b"OIDO" else b""), path)
         except OSError as error:
             raise OidoError(f"{path}: {error.strerror}") from error

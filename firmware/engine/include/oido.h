@@ -30,6 +30,7 @@ typedef enum {
   OIDO_MISALIGNED,   // a model must lie at a multiple of 16 bytes, a grammar of 4
   OIDO_OTHER_UNITS,  // the grammar was compiled for a model with other units
   OIDO_NO_MEMORY,
+  OIDO_NOT_BUILT_IN,  // a Whistle model, in firmware that was built without Whistle
 } oido_status;
 
 // A cause and its cure, to follow the name of the file.
@@ -47,8 +48,12 @@ typedef struct {
   uint32_t hash;
   uint32_t units_hash;
   const char *name;
-  const char *language;
-  const char *units;  // separated by "\n"; the first is the blank, and empty
+  const char *language;    // codes separated by spaces; the first is the default
+  const char *units;       // separated by "\n"; the first is the blank, and empty
+  const char *licence;     // empty if the file names none
+  uint32_t streams;        // if 0, the network runs only in the call that ends a turn
+  uint32_t takes_grammar;  // if 0, all of its text is free
+  uint32_t takes_names;    // it takes a grammar of names to favour, in place of commands
 } oido_model;
 
 // Checks every byte. `size` may exceed the model's own, as a partition's does.
@@ -84,6 +89,18 @@ typedef enum {
   OIDO_RECORDING,  // the turn lasts until oido_finish(), or until it is as long as a turn can be
 } oido_mode;
 
+// For the turns to come. NULL lets a model of several languages detect it, as at first. False, with
+// no change, if the model doesn't know the language.
+bool oido_set_language(oido_engine *engine, const char *language);
+
+// The index, among the model's languages, of the one that the last turn was taken to be in.
+uint32_t oido_get_language(const oido_engine *engine);
+
+// A model that doesn't stream works for seconds in one call, and calls this at least twice a second
+// meanwhile. It must not call the engine. Returning false ends the turn with OIDO_NONE.
+typedef bool oido_progress(void *context, uint32_t per_cent);
+void oido_set_progress(oido_engine *engine, oido_progress *progress, void *context);
+
 // Begins a turn, dropping any in progress. Without a grammar all text is free.
 // The grammar's data must stay in place until the turn is done.
 void oido_start(oido_engine *engine, const oido_grammar *grammar, oido_mode mode);
@@ -91,7 +108,7 @@ void oido_start(oido_engine *engine, const oido_grammar *grammar, oido_mode mode
 // Takes 16 kHz mono samples in pieces of any size, with the same result however they are cut.
 // Returns how many it took, which is less than `count` only if the turn is done.
 // Most calls only store features; one that completes a chunk runs the network (about 150 ms on
-// the chip, modelled), so keep a second of audio buffered in front of it.
+// the chip with the bundled model, modelled), so keep a second of audio buffered in front of it.
 size_t oido_feed(oido_engine *engine, const int16_t *samples, size_t count);
 
 // Ends the turn with what has been fed, unless it is done already.

@@ -14,6 +14,13 @@
 #define OIDO_ABSENT 0xFFFFFFFFu
 #define OIDO_ALIGNMENT 16u
 
+// A loop's twin in the chip's assembly, or else its plain one.
+#ifdef __XTENSA__
+#define OIDO_FASTEST(name) name##_pie
+#else
+#define OIDO_FASTEST(name) name##_plain
+#endif
+
 // Costs are negative log-probabilities, in these units.
 #define OIDO_NAT 16
 

@@ -3,10 +3,6 @@
 
 #include "engine.h"
 
-// After the last unit, which the network marks a little before its sound ends.
-#define SHORT_WAIT 7u
-#define LONG_WAIT 21u
-
 // The network can be silent through a mumbled word, so the short wait also needs the level to have
 // been down for a while. Where it never drops, as in front of a television, wait this long instead.
 #define HUSH 3u
@@ -16,16 +12,6 @@
 #define STEADY 12u
 #define STEADY_BLANK_NATS 10
 
-#define PATIENCE 200u  // for the first word
-#define LONGEST_SPEECH 500u
-
-// A recording is cut at the first pause after one length, or else at the other.
-#define RECORDING_SOFT_LIMIT 400u
-#define RECORDING_HARD_LIMIT 700u
-
-// A sound that is over this soon is the tail of the wake word or of the chime.
-#define WAKE_TAIL 10u
-
 // The network was not trained on shorter chunks.
 #define SHORTEST_CHUNK 2u
 
@@ -33,7 +19,7 @@
 #define SOUNDING OIDO_NAT
 
 void oido_restart_search(oido_engine *engine, const oido_graph *graph) {
-  oido_search_start(&engine->search, &engine->contents.vocabulary, graph);
+  oido_decoder_start(&engine->decoder, &engine->search, graph);
   engine->turn.after_sound = 0;
 }
 
@@ -47,7 +33,7 @@ void oido_end_turn(oido_engine *engine, bool cut_short) {
   if (decide(engine)->reason != OIDO_NO_SPEECH && cut_short) {
     engine->decision.reason = OIDO_TOO_LONG;
   }
-  oido_write_result(&engine->search, &engine->decision, &turn->result);
+  oido_decoder_write_result(&engine->decoder, &engine->search, &engine->decision, &turn->result);
   uint32_t speech_end = (turn->skipped + turn->after_sound) * OIDO_FRAME_SAMPLES;
   if (turn->after_sound) turn->result.speech_end = OIDO_MIN(speech_end, turn->result.samples);
   turn->phase = OIDO_DONE;
@@ -58,37 +44,38 @@ static bool is_false_start(oido_engine *engine) {
   oido_reason reason = engine->decision.reason;
   return reason == OIDO_NO_SPEECH ||
          (reason != OIDO_ACCEPTED &&
-          (engine->turn.skipped + engine->turn.after_sound <= WAKE_TAIL ||
+          (engine->turn.skipped + engine->turn.after_sound <= OIDO_WAKE_TAIL ||
            !oido_leader(&engine->search)->history));
 }
 
 static void consider_ending_live(oido_engine *engine, uint32_t quiet, bool hushed) {
   oido_turn *turn = &engine->turn;
   if (!turn->after_sound) return;
-  if (turn->position - turn->first_sound >= LONGEST_SPEECH + LONG_WAIT) {
+  if (turn->position - turn->first_sound >= OIDO_LONGEST_SPEECH + OIDO_LONG_WAIT) {
     oido_end_turn(engine, true);
-  } else if (quiet >= (hushed ? SHORT_WAIT : NOISY_WAIT) && decide(engine)->settled) {
+  } else if (quiet >= (hushed ? OIDO_SHORT_WAIT : NOISY_WAIT) && decide(engine)->settled) {
     oido_end_turn(engine, false);
-  } else if (quiet >= LONG_WAIT && is_false_start(engine)) {
+  } else if (quiet >= OIDO_LONG_WAIT && is_false_start(engine)) {
     oido_restart_search(engine, engine->search.graph);
-  } else if (quiet >= LONG_WAIT) {
+  } else if (quiet >= OIDO_LONG_WAIT) {
     oido_end_turn(engine, false);
   }
 }
 
-void oido_hear_frame(oido_engine *engine, float *logits, oido_sound sound) {
+void oido_hear_frame(oido_engine *engine, oido_sound sound) {
   oido_turn *turn = &engine->turn;
-  uint32_t units = engine->contents.units;
-  if (sound.steady_frames >= STEADY) logits[0] += STEADY_BLANK_NATS;
-  oido_search_frame(&engine->search, logits, units, (void *)engine->encoder.space.work);
+  uint32_t position = turn->position;
+  turn->position += engine->contents.frame_step;
+  oido_decoder_hear(&engine->decoder, &engine->search,
+                    sound.steady_frames >= STEADY ? STEADY_BLANK_NATS : 0);
   if (engine->search.costs[0] > SOUNDING) {
-    if (!turn->after_sound) turn->first_sound = turn->position;
-    turn->after_sound = turn->position + 1;
+    if (!turn->after_sound) turn->first_sound = position;
+    turn->after_sound = turn->position;
   }
-  uint32_t quiet = ++turn->position - turn->after_sound;
+  uint32_t quiet = turn->position - turn->after_sound;
   if (turn->mode == OIDO_LIVE) {
     consider_ending_live(engine, quiet, sound.quiet_frames >= HUSH);
-  } else if (turn->position >= RECORDING_HARD_LIMIT) {
+  } else if (turn->position >= OIDO_RECORDING_HARD_LIMIT) {
     oido_end_turn(engine, true);
   }
 }
@@ -100,11 +87,11 @@ void oido_plan_next_chunk(oido_engine *engine) {
   if (decision->reason != OIDO_NO_SPEECH) turn->phase = OIDO_SPEECH;
   turn->chunk_limit = engine->contents.chunk_frames;
   if (turn->mode == OIDO_LIVE && turn->after_sound) {
-    uint32_t wait = quiet < SHORT_WAIT ? SHORT_WAIT : NOISY_WAIT;
-    wait = (decision->settled ? wait : LONG_WAIT) - quiet;
+    uint32_t wait = quiet < OIDO_SHORT_WAIT ? OIDO_SHORT_WAIT : NOISY_WAIT;
+    wait = (decision->settled ? wait : OIDO_LONG_WAIT) - quiet;
     turn->chunk_limit = OIDO_MIN(turn->chunk_limit, OIDO_MAX(wait, SHORTEST_CHUNK));
-  } else if (turn->mode == OIDO_RECORDING && turn->position >= RECORDING_SOFT_LIMIT &&
-             quiet >= SHORT_WAIT) {
+  } else if (turn->mode == OIDO_RECORDING && turn->position >= OIDO_RECORDING_SOFT_LIMIT &&
+             quiet >= OIDO_SHORT_WAIT) {
     oido_end_turn(engine, false);
   }
 }
@@ -112,13 +99,13 @@ void oido_plan_next_chunk(oido_engine *engine) {
 bool oido_has_just_paused(const oido_engine *engine, uint32_t frames) {
   const oido_turn *turn = &engine->turn;
   uint32_t quiet = turn->activity.sound.quiet_frames;
-  return turn->mode == OIDO_LIVE && quiet == SHORT_WAIT - 1 && frames > quiet;
+  return turn->mode == OIDO_LIVE && quiet == OIDO_SHORT_WAIT - 1 && frames > quiet;
 }
 
 void oido_consider_giving_up(oido_engine *engine) {
   const oido_turn *turn = &engine->turn;
   if (turn->mode == OIDO_LIVE && turn->phase != OIDO_DONE && !turn->after_sound &&
-      turn->skipped + turn->position >= PATIENCE) {
+      turn->skipped + turn->position >= OIDO_PATIENCE) {
     oido_end_turn(engine, false);
   }
 }

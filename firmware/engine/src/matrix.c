@@ -41,6 +41,13 @@ oido_matrix oido_matrix_at(const oido_matrix *first, uint32_t index) {
   return matrix;
 }
 
+oido_matrix oido_matrix_rows(const oido_matrix *matrix, uint32_t first, uint32_t count) {
+  oido_matrix part = *matrix;
+  part.blocks += first / OIDO_BLOCK_ROWS * block_bytes(matrix);
+  part.rows = count;
+  return part;
+}
+
 void oido_preloader_advance(oido_preloader *preloader, oido_span following) {
   preloader->wanted = preloader->following;
   preloader->following = following;

@@ -37,6 +37,9 @@ oido_matrix oido_read_matrices(oido_reader *reader, uint32_t count, uint32_t row
 // The matrix that lies `index` places after `first`.
 oido_matrix oido_matrix_at(const oido_matrix *first, uint32_t index);
 
+// Some of a matrix's rows, in whole blocks.
+oido_matrix oido_matrix_rows(const oido_matrix *matrix, uint32_t first, uint32_t count);
+
 // Moves on to the module that was `following`.
 void oido_preloader_advance(oido_preloader *preloader, oido_span following);
 

@@ -1,99 +1,7 @@
 #include "model.h"
 
-#define MAX_SLICES 64u
-#define MAX_TAPS 63u
-#define MAX_LEFT_FRAMES 512u
-
-static void read_stem(oido_reader *reader, const uint32_t *values, oido_module *module) {
-  uint32_t width = values[0], bits = values[1];
-  module->out = (oido_shape){width, module->in.frames / 2};
-  module->stem.first = oido_read_matrices(reader, 1, width, 3 * OIDO_BANDS, bits);
-  module->stem.second = oido_read_matrices(reader, 3, width, width, bits);
-  module->stem.turns = oido_read(reader, width / 2, sizeof(uint32_t));
-  oido_require(reader, width % OIDO_GROUP == 0);
-}
-
-static void read_feed_forward(oido_reader *reader, const uint32_t *values, oido_module *module) {
-  oido_feed_forward *layer = &module->feed_forward;
-  uint32_t width = module->in.width, hidden = values[1], bits = values[2];
-  layer->slices = values[0];
-  layer->curve = values[3];
-  layer->up = oido_read_matrices(reader, 1, hidden, width, bits);
-  layer->down = oido_read_matrices(reader, 1, width, hidden, bits);
-  if (oido_require(reader, layer->slices && layer->slices <= MAX_SLICES &&
-                               hidden % OIDO_GROUP == 0 && layer->curve < OIDO_CURVE_COUNT)) {
-    layer->slice_bytes = (uint32_t)(reader->next - layer->up.blocks);
-    oido_read(reader, layer->slices - 1, layer->slice_bytes);
-  }
-}
-
-static void read_attention(oido_reader *reader, const uint32_t *values, oido_module *module) {
-  oido_attention *layer = &module->attention;
-  uint32_t width = module->in.width, bits = values[2], relative = values[3];
-  layer->heads = values[0];
-  layer->left = values[1];
-  if (!oido_require(reader, layer->heads && layer->heads <= width &&
-                                width % (layer->heads * OIDO_GROUP) == 0 &&
-                                layer->left <= MAX_LEFT_FRAMES && relative <= 1)) {
-    return;
-  }
-  layer->key = oido_read_matrices(reader, 3, width, width, bits);
-  if (relative) {
-    uint32_t distances = layer->left + 2 * module->in.frames - 1;
-    layer->positions = oido_read_matrices(reader, layer->heads, distances, width / layer->heads, 8);
-  }
-  layer->out = oido_read_matrices(reader, 1, width, width, bits);
-}
-
-static void read_convolution(oido_reader *reader, const uint32_t *values, oido_module *module) {
-  oido_convolution *layer = &module->convolution;
-  uint32_t width = module->in.width, bits = values[1];
-  layer->taps = values[0];
-  if (!oido_require(reader, layer->taps % 2 && layer->taps <= MAX_TAPS)) return;
-  layer->gated = oido_read_matrices(reader, 1, 2 * width, width, bits);
-  layer->kernel = oido_read(reader, (layer->taps + 1) * width, sizeof(float));
-  layer->out = oido_read_matrices(reader, 1, width, width, bits);
-}
-
-bool oido_read_module(const oido_record *record, oido_shape in, oido_module *module) {
-  memset(module, 0, sizeof *module);
-  module->record = record;
-  module->in = module->out = in;
-  oido_reader reader = oido_payload(record);
-  uint32_t kind = record->kind;
-  if (kind != OIDO_RECORD_STEM && in.width % OIDO_GROUP) return false;
-  if (kind >= OIDO_RECORD_FEED_FORWARD && kind <= OIDO_RECORD_NORM) {
-    module->norm.gains = oido_read(&reader, in.width, sizeof(float));
-    module->norm.offsets = oido_read(&reader, in.width, sizeof(float));
-  }
-  switch (kind) {
-    case OIDO_RECORD_STEM:
-      read_stem(&reader, record->values, module);
-      break;
-    case OIDO_RECORD_FEED_FORWARD:
-      read_feed_forward(&reader, record->values, module);
-      break;
-    case OIDO_RECORD_ATTENTION:
-      read_attention(&reader, record->values, module);
-      break;
-    case OIDO_RECORD_CONVOLUTION:
-      read_convolution(&reader, record->values, module);
-      break;
-    case OIDO_RECORD_NORM:
-      break;
-    case OIDO_RECORD_POOL:
-      module->out.frames /= 2;
-      break;
-    case OIDO_RECORD_PROJECT:
-      module->projection =
-          oido_read_matrices(&reader, 1, record->values[0], in.width, record->values[1]);
-      module->out.width = module->projection.rows;
-      break;
-    default:
-      return false;
-  }
-  return oido_finished(&reader) && module->out.width <= OIDO_MAX_COLUMNS;
-}
+// In the info record.
+enum { WHOLE_UTTERANCE = 1, WHISTLE = 2 };
 
 // NULL, and failure, unless a whole record is there.
 static const oido_record *read_record(oido_reader *file) {
@@ -104,21 +12,35 @@ static const oido_record *read_record(oido_reader *file) {
   return file->failed ? NULL : record;
 }
 
-static bool read_part(const oido_record *record, oido_contents *contents) {
+static void read_info(oido_reader *reader, const uint32_t *values, oido_contents *contents) {
+  uint32_t chunk = values[2], flags = values[3];
+  contents->text_bytes = values[0];
+  contents->texts = oido_read_texts(reader, values[0]);
+  contents->units = values[1];
+  contents->whistle = flags == (WHOLE_UTTERANCE | WHISTLE);
+  // Whistle has no chunks, and gives its longest utterance in their place.
+  contents->chunk_frames = contents->whistle ? OIDO_PRE_ROLL_FRAMES + 1 : chunk;
+  if (flags) contents->longest_frames = contents->whistle ? chunk : OIDO_LONGEST_FRAMES;
+  uint32_t most = contents->whistle ? OIDO_LONGEST_FRAMES : OIDO_MAX_CHUNK_FRAMES;
+  oido_require(reader, chunk > OIDO_PRE_ROLL_FRAMES && chunk <= most &&
+                           (flags <= WHOLE_UTTERANCE || contents->whistle));
+}
+
+// Reads the next record, if it is of this kind.
+static bool read_part(oido_reader *file, uint32_t kind, oido_contents *contents) {
+  oido_reader after = *file;
+  const oido_record *record = read_record(&after);
+  if (!record || record->kind != kind) return false;
+  *file = after;
   oido_reader reader = oido_payload(record);
   const uint32_t *values = record->values;
-  switch (record->kind) {
+  switch (kind) {
     case OIDO_RECORD_INFO:
-      contents->text_bytes = values[0];
-      contents->units = values[1];
-      contents->chunk_frames = values[2];
-      contents->texts = oido_read_texts(&reader, values[0]);
-      oido_require(&reader, values[1] > 1 && values[1] <= OIDO_MAX_UNITS &&
-                                values[2] > OIDO_PRE_ROLL_FRAMES &&
-                                values[2] <= OIDO_MAX_CHUNK_FRAMES);
+      read_info(&reader, values, contents);
       break;
     case OIDO_RECORD_FRONT_END:
-      oido_read_front_end(&reader, values[0], &contents->front_end);
+    case OIDO_RECORD_CENTRED_FRONT_END:
+      oido_read_front_end(&reader, values, kind != OIDO_RECORD_FRONT_END, &contents->front_end);
       break;
     case OIDO_RECORD_CURVES:
       contents->curves =
@@ -127,54 +49,126 @@ static bool read_part(const oido_record *record, oido_contents *contents) {
     case OIDO_RECORD_VOCABULARY:
       oido_read_vocabulary(&reader, values, &contents->vocabulary);
       break;
+    case OIDO_RECORD_PIECES:
+      oido_read_pieces(&reader, values, &contents->subwords.pieces);
+      break;
+    case OIDO_RECORD_CTC:
+      oido_read_ctc(&reader, values, &contents->subwords);
+      break;
+    case OIDO_RECORD_LANGUAGE_MODEL:
+      oido_read_language_model(&reader, values, &contents->subwords);
+      break;
+    case OIDO_RECORD_TRANSDUCER:
+      oido_read_transducer(&reader, values, &contents->subwords);
+      break;
     default:
       contents->thresholds = oido_read(&reader, 2, sizeof(oido_thresholds));
   }
-  return oido_finished(&reader);
+  return oido_require(file, oido_finished(&reader));
+}
+
+static bool read_decoder(oido_reader *file, oido_contents *contents) {
+  if (!read_part(file, OIDO_RECORD_PIECES, contents)) {
+    return read_part(file, OIDO_RECORD_VOCABULARY, contents);
+  }
+  if (!read_part(file, OIDO_RECORD_CTC, contents)) {
+    return read_part(file, OIDO_RECORD_TRANSDUCER, contents);
+  }
+  read_part(file, OIDO_RECORD_LANGUAGE_MODEL, contents);
+  return !file->failed;
+}
+
+// Each front end has its own stem. After subsampling only stacking changes a frame's shape, so a
+// whole utterance can be worked on in place.
+static bool may_stand(uint32_t kind, uint32_t index, bool centred) {
+  if (!index) return kind == (centred ? OIDO_RECORD_SUBSAMPLING : OIDO_RECORD_STEM);
+  if (kind == OIDO_RECORD_STACK) return centred && index == 1;
+  return kind >= OIDO_RECORD_FEED_FORWARD &&
+         kind <= (centred ? OIDO_RECORD_NORM : OIDO_RECORD_PROJECT);
+}
+
+static bool read_modules(oido_reader *file, oido_contents *contents) {
+  bool centred = contents->front_end.centred;
+  oido_module module = {.out = oido_feature_shape(contents)};
+  for (; file->left; contents->module_count++) {
+    const oido_record *record = read_record(file);
+    if (!record || !may_stand(record->kind, contents->module_count, centred) ||
+        !oido_read_module(record, module.out, &module) ||
+        (!centred && module.out.frames < contents->chunk_frames)) {
+      return false;
+    }
+  }
+  contents->width = module.out.width;
+  contents->frame_step = contents->chunk_frames / module.out.frames;
+  return contents->module_count <= OIDO_MAX_MODULES && contents->frame_step;
+}
+
+static bool read_whistle(oido_reader *file, oido_contents *contents) {
+  for (; file->left; contents->module_count++) {
+    const oido_record *record = read_record(file);
+    if (!record || record->kind != OIDO_RECORD_WHISTLE) return false;
+  }
+  contents->frame_step = 1;
+  return true;
 }
 
 static bool read_contents(const uint8_t *data, uint32_t size, oido_contents *contents) {
   oido_reader file = {data + OIDO_PREFIX_BYTES, size - OIDO_PREFIX_BYTES, OIDO_ALIGNMENT, false};
-  for (uint32_t kind = OIDO_RECORD_INFO; kind <= OIDO_RECORD_THRESHOLDS; kind++) {
-    const oido_record *record = read_record(&file);
-    if (!record || record->kind != kind || !read_part(record, contents)) return false;
+  memset(contents, 0, sizeof *contents);
+  if (!read_part(&file, OIDO_RECORD_INFO, contents) ||
+      !(read_part(&file, OIDO_RECORD_FRONT_END, contents) ||
+        read_part(&file, OIDO_RECORD_CENTRED_FRONT_END, contents)) ||
+      !read_part(&file, OIDO_RECORD_CURVES, contents)) {
+    return false;
+  }
+  const oido_front_end_tables *front_end = &contents->front_end;
+  if (front_end->centred ? !front_end->statistics && !contents->longest_frames
+                         : contents->longest_frames) {
+    return false;
+  }
+  if (!contents->whistle &&
+      !(read_decoder(&file, contents) && read_part(&file, OIDO_RECORD_THRESHOLDS, contents))) {
+    return false;
   }
   contents->first_module = (const oido_record *)file.next;
-  contents->module_count = 0;
-  oido_module module = {.out = oido_feature_shape(contents)};
-  for (; file.left; contents->module_count++) {
-    const oido_record *record = read_record(&file);
-    if (!record || (record->kind == OIDO_RECORD_STEM) != (contents->module_count == 0) ||
-        !oido_read_module(record, module.out, &module) ||
-        module.out.frames < contents->chunk_frames) {
-      return false;
-    }
-  }
-  return contents->module_count <= OIDO_MAX_MODULES &&
-         module.out.frames == contents->chunk_frames && module.out.width >= contents->units;
+  return (contents->whistle ? read_whistle : read_modules)(&file, contents);
 }
 
 void oido_read_contents(const oido_model *model, oido_contents *contents) {
   read_contents(model->data, model->size, contents);
 }
 
-// Finds the three texts, and checks that there are as many units as the network has outputs.
+// Finds the texts, and checks that the units are as many as the info says.
 static bool read_texts(const oido_contents *contents, oido_model *model) {
-  const char *starts[3] = {contents->texts};
-  uint32_t texts = 1, units = 1;
+  const char *starts[4] = {contents->texts, [3] = ""};
+  uint32_t texts = 1, units = 1, unit_bytes = 0;
   for (uint32_t i = 0; i + 1 < contents->text_bytes; i++) {
-    units += texts == 3 && contents->texts[i] == '\n';
-    if (contents->texts[i]) continue;
-    if (texts == 3) return false;
+    char letter = contents->texts[i];
+    units += texts == 3 && letter == '\n';
+    unit_bytes += texts == 3 && letter;
+    if (letter) continue;
+    if (texts == 4) return false;
     starts[texts++] = contents->texts + i + 1;
   }
-  if (units != contents->units) return false;
+  if (texts < 3 || units != contents->units) return false;
   model->name = starts[0];
   model->language = starts[1];
   model->units = starts[2];
-  size_t unit_bytes = (size_t)(contents->texts + contents->text_bytes - 1 - model->units);
+  model->licence = starts[3];
   model->units_hash = oido_crc32(0, model->units, unit_bytes);
   return true;
+}
+
+// Whether the decoder is sound, and fits both the encoder and the units.
+static bool check_decoder(const oido_contents *contents) {
+  const oido_subwords *subwords = &contents->subwords;
+  uint32_t units = contents->units;
+  if (subwords->pieces.count) {
+    return oido_check_pieces(&subwords->pieces) && subwords->width == contents->width &&
+           units == (subwords->most_per_frame ? 1 : subwords->pieces.count);
+  }
+  return units > 1 && units <= OIDO_MIN(OIDO_MAX_UNITS, contents->width) &&
+         oido_check_vocabulary(&contents->vocabulary, units);
 }
 
 oido_status oido_model_open(oido_model *model, const void *data, size_t size) {
@@ -183,7 +177,12 @@ oido_status oido_model_open(oido_model *model, const void *data, size_t size) {
   const oido_prefix *prefix = data;
   *model = (oido_model){.data = data, .size = prefix->size, .hash = prefix->hash};
   oido_contents contents;
-  bool valid = read_contents(data, prefix->size, &contents) && read_texts(&contents, model) &&
-               oido_check_vocabulary(&contents.vocabulary, contents.units);
-  return valid ? OIDO_OK : OIDO_INVALID;
+  if (!read_contents(data, prefix->size, &contents) || !read_texts(&contents, model)) {
+    return OIDO_INVALID;
+  }
+  model->streams = !contents.longest_frames;
+  model->takes_grammar = contents.units > 1;
+  model->takes_names = contents.whistle;
+  if (contents.whistle) return OIDO_NOT_BUILT_IN;
+  return check_decoder(&contents) ? OIDO_OK : OIDO_INVALID;
 }

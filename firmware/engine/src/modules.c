@@ -1,174 +1,145 @@
-// The network's modules, but for attention. training/network.py is their float reference.
-#include "workspace.h"
+#include "modules.h"
 
-oido_frames oido_round_frames(oido_workspace *space, const oido_norm *norm, const float *rows,
-                              uint32_t stride, uint32_t width) {
-  for (uint32_t frame = 0; frame < space->frames; frame++) {
-    const float *row = rows + frame * stride;
-    if (norm) {
-      oido_normalize(norm, row, space->work, width);
-      row = space->work;
-    }
-    space->scales[frame] = oido_quantize(row, space->codes + frame * width, width);
-  }
-  return (oido_frames){space->codes, space->scales, width, space->frames};
+#include "filters.h"
+
+#define MAX_SLICES 64u
+#define MAX_TAPS 63u
+#define MAX_LEFT_FRAMES 512u
+
+enum { NO_POSITIONS, STORED_POSITIONS, PROJECTED_POSITIONS };
+
+// A value holds a layout in each byte, for the module's matrices in turn. 0 repeats the first.
+static uint32_t layout_of(uint32_t layouts, uint32_t index) {
+  uint32_t layout = layouts >> 8 * index & 255;
+  return layout ? layout : layouts & 255;
 }
 
-static oido_frames normalized_input(oido_workspace *space, const oido_module *module) {
-  return oido_round_frames(space, &module->norm, space->x, module->in.width, module->in.width);
+// Makes one frame of every `step`.
+static void shorten(oido_reader *reader, oido_shape *shape, uint32_t step) {
+  oido_require(reader, shape->frames % step == 0);
+  shape->frames /= step;
+  shape->longest = (shape->longest + step - 1) / step;
 }
 
-static void add_positions(oido_workspace *space, const oido_module *module, uint32_t frames) {
-  uint32_t width = module->out.width, half = width / 2;
-  for (uint32_t frame = 0; frame < frames; frame++) {
-    for (uint32_t i = 0; i < half; i++) {
-      uint32_t phase = (space->position / 2 + frame) * module->stem.turns[i];
-      space->work[i] = (float)(int32_t)phase * 0x1p-28f;
-      space->work[half + i] = (float)(int32_t)(phase + (1u << 30)) * 0x1p-28f;
-    }
-    oido_curve(space, OIDO_CURVE_SINE, space->work, width);
-    oido_add(space->x + frame * width, space->work, 1, space->x + frame * width, width);
-  }
+static void read_stem(oido_reader *reader, const uint32_t *values, oido_module *module) {
+  uint32_t width = module->out.width = values[0], bits = values[1];
+  shorten(reader, &module->out, 2);
+  module->stem.first = oido_read_matrices(reader, 1, width, 3 * OIDO_BANDS, bits);
+  module->stem.second = oido_read_matrices(reader, 3, width, width, bits);
+  module->stem.turns = oido_read(reader, width / 2, sizeof(uint32_t));
+  oido_require(reader, width % OIDO_GROUP == 0);
 }
 
-// Two convolutions of three taps, the second with a stride of two. The state is the last frame
-// between them: its codes and then its scale.
-static void run_stem(oido_workspace *space, const oido_module *module, int8_t *state,
-                     const int8_t *features, float feature_step) {
-  uint32_t width = module->out.width, hops = space->frames, frames = hops / 2;
-  int8_t *between = (int8_t *)space->work;
-  float *between_scales = space->work_scales;
-  memcpy(between, state, width);
-  memcpy(between_scales, state + width, sizeof(float));
-
-  // Features share one scale, so a hop's three taps are simply a row that overlaps the next.
-  memcpy(space->codes, features, (hops + 2) * OIDO_BANDS);
-  for (uint32_t frame = 0; frame < frames; frame++) space->scales[frame] = feature_step;
-  for (uint32_t first = 0; first < hops; first += frames) {
-    oido_frames taps = {space->codes + first * OIDO_BANDS, space->scales, OIDO_BANDS, frames};
-    oido_linear(space, &module->stem.first, &taps, space->x, false);
-    oido_curve(space, OIDO_CURVE_GELU, space->x, frames * width);
-    for (uint32_t frame = 0; frame < frames; frame++) {
-      uint32_t at = 1 + first + frame;
-      between_scales[at] = oido_quantize(space->x + frame * width, between + at * width, width);
-    }
-  }
-  memcpy(state, between + hops * width, width);
-  memcpy(state + width, between_scales + hops, sizeof(float));
-
-  for (uint32_t tap = 0; tap < 3; tap++) {
-    for (uint32_t frame = 0; frame < frames; frame++) {
-      space->scales[frame] = between_scales[2 * frame + tap];
-    }
-    oido_matrix matrix = oido_matrix_at(&module->stem.second, tap);
-    oido_frames taps = {between + tap * width, space->scales, 2 * width, frames};
-    oido_linear(space, &matrix, &taps, space->x, tap > 0);
-  }
-  oido_curve(space, OIDO_CURVE_GELU, space->x, frames * width);
-  add_positions(space, module, frames);
+static void read_subsampling(oido_reader *reader, const uint32_t *values, oido_module *module) {
+  oido_subsampling *layer = &module->subsampling;
+  uint32_t width = module->out.width = values[0], channels = values[1];
+  uint32_t slice = OIDO_BANDS / 4 / OIDO_SUBSAMPLING_SLICES * channels;
+  shorten(reader, &module->out, OIDO_HOPS_PER_FRAME);
+  oido_require(reader, width % OIDO_VECTOR == 0 && channels % OIDO_VECTOR == 0);
+  layer->first = oido_read(reader, channels, OIDO_PATCH_TAPS * sizeof(int16_t));
+  layer->second = oido_read_matrices(reader, 3, channels, 3 * channels, layout_of(values[2], 0));
+  layer->projection =
+      oido_read_matrices(reader, OIDO_SUBSAMPLING_SLICES, width, slice, layout_of(values[2], 1));
 }
 
-static void run_feed_forward(oido_workspace *space, const oido_module *module) {
-  const oido_feed_forward *layer = &module->feed_forward;
-  oido_matrix up = layer->up, down = layer->down;
-  oido_frames input = normalized_input(space, module);
-  int8_t *codes = (int8_t *)space->work;
-  oido_frames hidden = {codes, space->work_scales, up.rows, space->frames};
-  for (uint32_t slice = 0; slice < layer->slices; slice++) {
-    oido_linear(space, &up, &input, space->work, false);
-    oido_curve(space, layer->curve, space->work, space->frames * up.rows);
-    for (uint32_t frame = 0; frame < space->frames; frame++) {
-      uint32_t at = frame * up.rows;
-      space->work_scales[frame] = oido_quantize(space->work + at, codes + at, up.rows);
-    }
-    oido_linear(space, &down, &hidden, space->x, true);
-    up.blocks += layer->slice_bytes;
-    down.blocks += layer->slice_bytes;
+static void read_feed_forward(oido_reader *reader, const uint32_t *values, oido_module *module) {
+  oido_feed_forward *layer = &module->feed_forward;
+  uint32_t width = module->in.width, hidden = values[1];
+  layer->slices = values[0];
+  layer->curve = values[3];
+  layer->up = oido_read_matrices(reader, 1, hidden, width, layout_of(values[2], 0));
+  layer->down = oido_read_matrices(reader, 1, width, hidden, layout_of(values[2], 1));
+  if (oido_require(reader, layer->slices && layer->slices <= MAX_SLICES &&
+                               hidden % OIDO_VECTOR == 0 && layer->curve < OIDO_CURVE_COUNT)) {
+    layer->slice_bytes = (uint32_t)(reader->next - layer->up.blocks);
+    oido_read(reader, layer->slices - 1, layer->slice_bytes);
   }
 }
 
-// `gated` holds the frames that the kernel reaches back to, and has room for the chunk's own.
-static void run_convolution(oido_workspace *space, const oido_module *module, float *gated) {
-  const oido_convolution *layer = &module->convolution;
-  uint32_t width = module->in.width, frames = space->frames, reach = layer->taps / 2;
-  oido_frames input = normalized_input(space, module);
-  oido_linear(space, &layer->gated, &input, space->work, false);
-  for (uint32_t frame = 0; frame < frames; frame++) {
-    float *values = space->work + frame * 2 * width, *gates = values + width;
-    oido_curve(space, OIDO_CURVE_SIGMOID, gates, width);
-    oido_multiply(values, gates, gated + (reach + frame) * width, width);
+static void read_attention(oido_reader *reader, const uint32_t *values, oido_module *module) {
+  oido_attention *layer = &module->attention;
+  uint32_t width = module->in.width, heads = values[0], layouts = values[2], relative = values[3];
+  uint32_t possible = module->in.longest ? PROJECTED_POSITIONS : STORED_POSITIONS;
+  if (!oido_require(reader, heads && width % heads == 0 && values[1] <= MAX_LEFT_FRAMES &&
+                                (relative == NO_POSITIONS || relative == possible))) {
+    return;
   }
-  for (uint32_t frame = 0; frame < frames; frame++) {
-    float *out = space->work + frame * width;
-    memcpy(out, layer->kernel + layer->taps * width, width * sizeof(float));
-    for (uint32_t tap = 0; tap < layer->taps && frame + tap < reach + frames; tap++) {
-      oido_multiply_add(gated + (frame + tap) * width, layer->kernel + tap * width, out, width);
-    }
+  layer->heads = heads;
+  layer->left = values[1];
+  layer->head_width = OIDO_ROUND_UP(width / heads, OIDO_VECTOR);
+  uint32_t inner = heads * layer->head_width;
+  layer->key = oido_read_matrices(reader, 2, inner, width, layout_of(layouts, 0));
+  module->middle = reader->next;
+  oido_read_matrices(reader, 1, inner, width, layout_of(layouts, 0));
+  if (relative == STORED_POSITIONS) {
+    uint32_t distances = layer->left + 2 * module->in.frames - 1;
+    layer->positions = oido_read_matrices(reader, heads, distances, layer->head_width, OIDO_TIGHT + 8);
   }
-  for (uint32_t frame = 0; frame < reach; frame++) {
-    memcpy(gated + frame * width, gated + (frames + frame) * width, width * sizeof(float));
+  layer->out = oido_read_matrices(reader, 1, width, inner, layout_of(layouts, 1));
+  if (relative == PROJECTED_POSITIONS) {
+    module->end = reader->next;
+    layer->turns = oido_read(reader, width / 2, sizeof(uint32_t));
+    layer->from_sinusoids = oido_read_matrices(reader, 1, inner + heads, width, layout_of(layouts, 2));
   }
-  oido_curve(space, OIDO_CURVE_SILU, space->work, frames * width);
-  oido_frames mixed = oido_round_frames(space, NULL, space->work, width, width);
-  oido_linear(space, &layer->out, &mixed, space->x, true);
 }
 
-oido_needs oido_module_needs(const oido_module *module) {
-  uint32_t width = module->in.width, frames = module->in.frames;
-  uint32_t row_bytes = width * sizeof(float);
-  oido_needs needs = {row_bytes, (frames + 1) * width, 0};
-  switch (module->record->kind) {
+static void read_convolution(oido_reader *reader, const uint32_t *values, oido_module *module) {
+  oido_convolution *layer = &module->convolution;
+  uint32_t width = module->in.width, integers = values[2];
+  layer->taps = values[0];
+  if (!oido_require(reader, layer->taps % 2 && layer->taps <= MAX_TAPS)) return;
+  layer->gated = oido_read_matrices(reader, 1, 2 * width, width, layout_of(values[1], 0));
+  module->middle = reader->next;
+  layer->kernel = oido_read(reader, layer->taps * width, integers ? sizeof(int16_t) : sizeof(float));
+  if (integers) layer->scales = oido_read(reader, width, sizeof(float));
+  layer->biases = oido_read(reader, width, sizeof(float));
+  layer->out = oido_read_matrices(reader, 1, width, width, layout_of(values[1], 1));
+}
+
+bool oido_read_module(const oido_record *record, oido_shape in, oido_module *module) {
+  memset(module, 0, sizeof *module);
+  module->record = record;
+  module->end = (const uint8_t *)oido_next_record(record);
+  module->in = module->out = in;
+  oido_reader reader = oido_payload(record);
+  uint32_t kind = record->kind;
+  if (kind >= OIDO_RECORD_FEED_FORWARD && kind <= OIDO_RECORD_NORM) {
+    module->norm.gains = oido_read(&reader, in.width, sizeof(float));
+    module->norm.offsets = oido_read(&reader, in.width, sizeof(float));
+  }
+  switch (kind) {
     case OIDO_RECORD_STEM:
-      needs.work = (frames + 4) * module->out.width;
-      needs.codes = (frames + 4) * width;
-      needs.state = module->out.width + sizeof(float);
+      read_stem(&reader, record->values, module);
+      break;
+    case OIDO_RECORD_SUBSAMPLING:
+      read_subsampling(&reader, record->values, module);
+      break;
+    case OIDO_RECORD_STACK:
+      module->projection = oido_read_matrices(&reader, 1, in.width, 2 * in.width, record->values[0]);
+      shorten(&reader, &module->out, 2);
       break;
     case OIDO_RECORD_FEED_FORWARD:
-      needs.work = OIDO_MAX(row_bytes, frames * module->feed_forward.up.rows * sizeof(float));
+      read_feed_forward(&reader, record->values, module);
       break;
     case OIDO_RECORD_ATTENTION:
-      return oido_attention_needs(module);
-    case OIDO_RECORD_CONVOLUTION:
-      needs.work = 2 * frames * row_bytes;
-      needs.state = (module->convolution.taps / 2 + frames) * row_bytes;
-      break;
-  }
-  return needs;
-}
-
-void oido_run_module(oido_workspace *space, const oido_module *module, void *state,
-                     const int8_t *features, float feature_step) {
-  uint32_t width = module->in.width;
-  float *x = space->x;
-  switch (module->record->kind) {
-    case OIDO_RECORD_STEM:
-      if (!space->position) memset(state, 0, oido_module_needs(module).state);
-      run_stem(space, module, state, features, feature_step);
-      break;
-    case OIDO_RECORD_FEED_FORWARD:
-      run_feed_forward(space, module);
-      break;
-    case OIDO_RECORD_ATTENTION:
-      oido_run_attention(space, module, state);
+      read_attention(&reader, record->values, module);
       break;
     case OIDO_RECORD_CONVOLUTION:
-      if (!space->position) memset(state, 0, oido_module_needs(module).state);
-      run_convolution(space, module, state);
+      read_convolution(&reader, record->values, module);
       break;
     case OIDO_RECORD_NORM:
-      for (uint32_t frame = 0; frame < space->frames; frame++) {
-        oido_normalize(&module->norm, x + frame * width, x + frame * width, width);
-      }
       break;
     case OIDO_RECORD_POOL:
-      for (uint32_t frame = 0; frame < space->frames; frame += 2) {
-        oido_add(x + frame * width, x + (frame + 1) * width, 0.5f, x + frame / 2 * width, width);
-      }
+      shorten(&reader, &module->out, 2);
       break;
-    case OIDO_RECORD_PROJECT: {
-      oido_frames input = oido_round_frames(space, NULL, x, width, width);
-      oido_linear(space, &module->projection, &input, x, false);
+    case OIDO_RECORD_PROJECT:
+      module->projection =
+          oido_read_matrices(&reader, 1, record->values[0], in.width, record->values[1]);
+      module->out.width = module->projection.rows;
       break;
-    }
+    default:
+      return false;
   }
+  return oido_finished(&reader) && module->out.width <= OIDO_MAX_COLUMNS;
 }
+

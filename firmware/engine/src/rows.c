@@ -2,34 +2,26 @@
 // computer's compiler makes one vector of them. Sums are added in a fixed order on both.
 #include "rows.h"
 
-#define LANES(i) _Pragma("GCC unroll 4") for (uint32_t i = 0; i < 4; i++)
-
 #define NORM_EPSILON 1e-5f
 #define LEAST_PEAK 1e-12f
-
-#ifdef __XTENSA__
-#define FASTEST(name) name##_pie
-#else
-#define FASTEST(name) name##_plain
-#endif
 
 void oido_curve_plain(const oido_piece *middle, float *row, uint32_t count) {
   for (uint32_t n = count / 4; n; n--, row += 4) {
     int32_t places[4];
-    LANES(i) {
+    OIDO_LANES(i) {
       // Clamped as bits, which needs no branch.
       int32_t bits = oido_bits(row[i]), size = OIDO_MIN(bits & INT32_MAX, oido_bits(8));
       int32_t place = (int32_t)(oido_from_bits(size | (bits & INT32_MIN)) * 16);
       places[i] = OIDO_MIN(place, 127);
     }
     float y[4];
-    LANES(i) y[i] = row[i] * middle[places[i]].slope + middle[places[i]].intercept;
-    LANES(i) row[i] = y[i];
+    OIDO_LANES(i) y[i] = row[i] * middle[places[i]].slope + middle[places[i]].intercept;
+    OIDO_LANES(i) row[i] = y[i];
   }
 }
 
 void oido_apply_curve(const oido_piece *curve, float *row, uint32_t count) {
-  FASTEST(oido_curve)(curve + OIDO_CURVE_PIECES / 2, row, count);
+  OIDO_FASTEST(oido_curve)(curve + OIDO_CURVE_PIECES / 2, row, count);
 }
 
 static float total(const float lanes[4]) { return (lanes[0] + lanes[1]) + (lanes[2] + lanes[3]); }
@@ -37,8 +29,8 @@ static float total(const float lanes[4]) { return (lanes[0] + lanes[1]) + (lanes
 void oido_normalize(const oido_norm *norm, const float *row, float *out, uint32_t count) {
   float sums[4] = {0}, squares[4] = {0};
   for (const float *x = row; x < row + count; x += 4) {
-    LANES(i) sums[i] += x[i];
-    LANES(i) squares[i] += x[i] * x[i];
+    OIDO_LANES(i) sums[i] += x[i];
+    OIDO_LANES(i) squares[i] += x[i] * x[i];
   }
   float share = oido_inverse_root((float)count);
   share *= share;
@@ -48,8 +40,8 @@ void oido_normalize(const oido_norm *norm, const float *row, float *out, uint32_
   const float *gains = norm->gains, *offsets = norm->offsets;
   for (uint32_t n = count / 4; n; n--, row += 4, out += 4, gains += 4, offsets += 4) {
     float y[4];
-    LANES(i) y[i] = (row[i] - mean) * scale * gains[i] + offsets[i];
-    LANES(i) out[i] = y[i];
+    OIDO_LANES(i) y[i] = (row[i] - mean) * scale * gains[i] + offsets[i];
+    OIDO_LANES(i) out[i] = y[i];
   }
 }
 
@@ -69,41 +61,67 @@ void oido_round_row_plain(const float *row, int8_t *codes, uint32_t count, float
 }
 
 float oido_quantize(const float *row, int8_t *codes, uint32_t count) {
-  float peak = oido_from_bits(FASTEST(oido_peak_bits)(row, count)) + LEAST_PEAK;
+  float peak = oido_from_bits(OIDO_FASTEST(oido_peak_bits)(row, count)) + LEAST_PEAK;
   float root = oido_inverse_root(peak);
-  FASTEST(oido_round_row)(row, codes, count, 127 * root * root);
+  OIDO_FASTEST(oido_round_row)(row, codes, count, 127 * root * root);
   return peak * (1.0f / 127);
 }
 
 float oido_exponentiate(const oido_piece *curve, float *scores, uint32_t count) {
   float peak = scores[0], sums[4] = {0};
   for (uint32_t i = 1; i < count; i++) peak = OIDO_MAX(peak, scores[i]);
-  for (float *x = scores; x < scores + count; x += 4) LANES(i) x[i] += 8 - peak;
+  for (float *x = scores; x < scores + count; x += 4) OIDO_LANES(i) x[i] += 8 - peak;
   oido_apply_curve(curve, scores, count);
-  for (const float *x = scores; x < scores + count; x += 4) LANES(i) sums[i] += x[i];
+  for (const float *x = scores; x < scores + count; x += 4) OIDO_LANES(i) sums[i] += x[i];
   return total(sums);
 }
 
 void oido_add(const float *a, const float *b, float scale, float *out, uint32_t count) {
   for (uint32_t n = count / 4; n; n--, a += 4, b += 4, out += 4) {
     float y[4];
-    LANES(i) y[i] = (a[i] + b[i]) * scale;
-    LANES(i) out[i] = y[i];
+    OIDO_LANES(i) y[i] = (a[i] + b[i]) * scale;
+    OIDO_LANES(i) out[i] = y[i];
   }
 }
 
 void oido_multiply(const float *a, const float *b, float *out, uint32_t count) {
   for (uint32_t n = count / 4; n; n--, a += 4, b += 4, out += 4) {
     float y[4];
-    LANES(i) y[i] = a[i] * b[i];
-    LANES(i) out[i] = y[i];
+    OIDO_LANES(i) y[i] = a[i] * b[i];
+    OIDO_LANES(i) out[i] = y[i];
   }
 }
 
 void oido_multiply_add(const float *a, const float *b, float *out, uint32_t count) {
   for (uint32_t n = count / 4; n; n--, a += 4, b += 4, out += 4) {
     float y[4];
-    LANES(i) y[i] = a[i] * b[i] + out[i];
-    LANES(i) out[i] = y[i];
+    OIDO_LANES(i) y[i] = a[i] * b[i] + out[i];
+    OIDO_LANES(i) out[i] = y[i];
   }
+}
+
+void oido_add_reversed(float *row, const float *last, uint32_t count) {
+  for (uint32_t n = count / 4; n; n--, row += 4, last -= 4) {
+    float y[4];
+    OIDO_LANES(i) y[i] = row[i] + (last - 3)[3 - i];
+    OIDO_LANES(i) row[i] = y[i];
+  }
+  for (uint32_t n = count % 4; n; n--) *row++ += *last--;
+}
+
+void oido_rectify(float *row, uint32_t count) {
+  for (uint32_t n = count / 4; n; n--, row += 4) {
+    OIDO_LANES(i) row[i] = oido_from_bits(OIDO_MAX(oido_bits(row[i]), 0));
+  }
+}
+
+void oido_gate_plain(const float *values, const float *gates, int16_t *out, uint32_t count) {
+  for (uint32_t i = 0; i < count; i++) {
+    out[i] = (int16_t)oido_round(values[i] * gates[i], INT16_MIN, INT16_MAX);
+  }
+}
+
+void oido_widen_plain(const int16_t *row, const float *scales, const float *biases, float *out,
+                      uint32_t count) {
+  for (uint32_t i = 0; i < count; i++) out[i] = row[i] * scales[i] + biases[i];
 }

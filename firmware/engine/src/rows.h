@@ -5,6 +5,11 @@
 
 #include "base.h"
 
+// The chip's loops read up to this far past the end of a row.
+#define OIDO_SLACK_BYTES 32u
+
+#define OIDO_LANES(i) _Pragma("GCC unroll 4") for (uint32_t i = 0; i < 4; i++)
+
 // A function as straight pieces. That of x is 16 x, truncated and clamped to -128..127, so the
 // outermost pieces go on for ever.
 #define OIDO_CURVE_PIECES 256
@@ -37,6 +42,22 @@ void oido_add(const float *a, const float *b, float scale, float *out, uint32_t 
 // out = a * b, and out += a * b.
 void oido_multiply(const float *a, const float *b, float *out, uint32_t count);
 void oido_multiply_add(const float *a, const float *b, float *out, uint32_t count);
+
+// row[i] += last[-i], for any count and alignment.
+void oido_add_reversed(float *row, const float *last, uint32_t count);
+
+// Replaces what is negative by 0.
+void oido_rectify(float *row, uint32_t count);
+
+// out = values * gates, rounded and clamped. `count` is a multiple of 8.
+void oido_gate_plain(const float *values, const float *gates, int16_t *out, uint32_t count);
+void oido_gate_pie(const float *values, const float *gates, int16_t *out, uint32_t count);
+
+// out = row * scales + biases.
+void oido_widen_plain(const int16_t *row, const float *scales, const float *biases, float *out,
+                      uint32_t count);
+void oido_widen_pie(const int16_t *row, const float *scales, const float *biases, float *out,
+                    uint32_t count);
 
 // The loops that the chip has in assembly, and their plain twins. The last four take counts as
 // oido_quantize() does.

@@ -57,6 +57,7 @@ void oido_self_test(oido_engine *engine, oido_self_test_report *report) {
     }
     oido_feed(engine, samples, OIDO_HOP);
   }
+  if (engine->contents.longest_frames) oido_finish(engine);
   *report = (oido_self_test_report){right,
                                     turn->digest,
                                     turn->result.samples,

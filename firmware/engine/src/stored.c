@@ -1,7 +1,5 @@
 #include "stored.h"
 
-#define VERSION 1
-
 const char *oido_status_message(oido_status status) {
   switch (status) {
     case OIDO_OK:
@@ -22,6 +20,8 @@ const char *oido_status_message(oido_status status) {
       return "compiled for another model; compile it again";
     case OIDO_NO_MEMORY:
       return "needs more memory than there is";
+    case OIDO_NOT_BUILT_IN:
+      return "is a Whistle model; build the firmware with it as the model";
   }
   return "unknown error";
 }
@@ -58,7 +58,7 @@ oido_status oido_check_prefix(const void *data, size_t size, const char *magic,
   if (size < sizeof(oido_prefix)) return OIDO_CUT_OFF;
   if ((uintptr_t)data % alignment) return OIDO_MISALIGNED;
   const oido_prefix *prefix = data;
-  if (prefix->version > VERSION) return OIDO_NEWER;
+  if (prefix->version > (begins_with(data, OIDO_MODEL_MAGIC) ? 2 : 1)) return OIDO_NEWER;
   if (prefix->version < 1 || prefix->size < sizeof *prefix) return OIDO_INVALID;
   if (prefix->size > size) return OIDO_CUT_OFF;
   uint32_t hash = oido_crc32(0, prefix + 1, prefix->size - sizeof *prefix);

@@ -2,7 +2,7 @@
 #ifndef OIDO_WORKSPACE_H
 #define OIDO_WORKSPACE_H
 
-#include "model.h"
+#include "modules.h"
 
 typedef struct {
   float *x;  // [frame][width]: a module's input, and then its output
@@ -11,16 +11,23 @@ typedef struct {
   float *scales;       // [frame], of `codes`
   float *work_scales;  // [frame], of codes kept in `work`
   int64_t *sums;
+  uint32_t work_bytes;
+  uint32_t codes_bytes;
   const oido_piece *curves;
+  const void *features;  // from the chunk's first hop. OIDO_HISTORY_HOPS lie before it
+  float feature_step;
   oido_preloader preloader;
-  uint32_t frames;    // of the chunk, at the running module's input
-  uint32_t position;  // of its first frame in the turn, likewise
+  uint32_t frames;     // of the chunk, at the running module's input
+  uint32_t position;   // of its first frame in the turn, likewise
+  uint32_t utterance;  // the frames of the whole utterance, likewise; or 0 while streaming
 } oido_workspace;
 
 // What a module needs, in bytes.
 typedef struct {
+  uint32_t x;  // if more than its output takes
   uint32_t work;
   uint32_t codes;
+  uint32_t rows;   // that it multiplies at a time, if more than its output's frames
   uint32_t state;  // kept from chunk to chunk
 } oido_needs;
 
@@ -28,6 +35,10 @@ typedef struct {
 // norm. Normalising uses the start of `work`.
 oido_frames oido_round_frames(oido_workspace *space, const oido_norm *norm, const float *rows,
                               uint32_t stride, uint32_t width);
+
+static inline oido_frames oido_normalized_input(oido_workspace *space, const oido_module *module) {
+  return oido_round_frames(space, &module->norm, space->x, module->in.width, module->in.width);
+}
 
 // `out` has the matrix's rows as its width.
 static inline void oido_linear(oido_workspace *space, const oido_matrix *matrix,
@@ -40,13 +51,24 @@ static inline void oido_curve(const oido_workspace *space, uint32_t kind, float 
   oido_apply_curve(space->curves + kind * OIDO_CURVE_PIECES, values, count);
 }
 
-oido_needs oido_attention_needs(const oido_module *module);
-void oido_run_attention(oido_workspace *space, const oido_module *module, void *state);
+// The position after the last frame that the chunk can see.
+static inline uint32_t oido_visible_end(const oido_workspace *space) {
+  return space->utterance ? space->utterance : space->position + space->frames;
+}
+
+// The sines and then the cosines of position * turns. A negative position wraps.
+void oido_sinusoids(const oido_workspace *space, const uint32_t *turns, uint32_t position,
+                    float *out, uint32_t width);
+
+// Attention and convolution look at other frames than their own. So each first gathers into its
+// state what it will need of a chunk, and is run once all the frames that it can see are there.
+typedef void oido_step(oido_workspace *space, const oido_module *module, void *state);
+oido_step oido_gather, oido_gather_attention, oido_gather_convolution;
+oido_step oido_run_module, oido_run_stem, oido_run_attention, oido_run_convolution;
 
 oido_needs oido_module_needs(const oido_module *module);
-
-// The stem reads `features`: two hops from before the chunk, and then the chunk's own.
-void oido_run_module(oido_workspace *space, const oido_module *module, void *state,
-                     const int8_t *features, float feature_step);
+oido_needs oido_stem_needs(const oido_module *module);
+oido_needs oido_attention_needs(const oido_module *module);
+oido_needs oido_convolution_needs(const oido_module *module);
 
 #endif

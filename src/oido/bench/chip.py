@@ -28,7 +28,7 @@ from ..binding import CGrammar, CMemory, CModel, CResult, check
 from ..core.errors import OidoError
 from ..engine import Grammar
 from ..model import Model
-from .turns import PIECE_BYTES, OnComputer, play, summarize
+from .turns import PIECE_BYTES, OnComputer, Player, summarize
 
 SELF_TEST_FIELDS = (
     *("sums_right", "digest", "samples"),
@@ -58,6 +58,7 @@ class OnChip:
     def __init__(
         self, model: Model, grammar: Grammar | None, budget: Budget, prices: Prices = STANDARD
     ) -> None:
+        self.model = model
         self.chip = Chip(build_engine(), prices)
         # A computer's structures have the chip's fields, and wider pointers.
         self._model = self._open("oido_model_open", CModel, Region.FLASH, bytes(model.data))
@@ -100,8 +101,12 @@ class OnChip:
     def busy_s(self) -> float:
         return self.chip.cycles / CLOCK_HZ
 
-    def start(self) -> None:
-        self.chip.call("oido_start", self.engine, self._grammar or 0, binding.LIVE)
+    def start(self, live: bool) -> None:
+        mode = binding.LIVE if live else binding.RECORDING
+        self.chip.call("oido_start", self.engine, self._grammar or 0, mode)
+
+    def finish(self) -> None:
+        self.chip.call("oido_finish", self.engine)
 
     def hear(self, piece: bytes) -> bool:
         self.chip.write(self._piece, piece)
@@ -127,7 +132,7 @@ class OnChip:
         """The least time in which the bus could have brought every weight, once for each chunk."""
         prices, weights = self.chip.prices, self._weight_bytes
         lines = weights["psram"] * prices.psram_line + weights["flash"] * prices.flash_line
-        return self.chip.calls_of("oido_encode") * lines // LINE_BYTES
+        return self.chip.calls_of("oido_run_stem") * lines // LINE_BYTES
 
 
 def _ranked(costs: dict[str, Cost]) -> dict[str, dict[str, int]]:
@@ -136,17 +141,22 @@ def _ranked(costs: dict[str, Cost]) -> dict[str, dict[str, int]]:
 
 
 def measure(
-    model: Model, grammar: Grammar | None, recordings: Sequence[Samples], budget: Budget
+    model: Model,
+    grammar: Grammar | None,
+    recordings: Sequence[Samples],
+    budget: Budget,
+    play: Player,
 ) -> dict[str, Any]:
     """What `oido bench --chip --json` prints."""
     build_engine()
     computer = OnComputer(model, grammar)
-    turns, slow_turns, matches = [], [], True
+    turns, slow_turns, matches, decoder_steps = [], [], True, 0
     with ThreadPoolExecutor() as pool:
         listeners = list(pool.map(partial(OnChip, model, grammar, budget), (STANDARD, PESSIMISTIC)))
         for samples in tqdm(recordings, unit=" files", delay=1, leave=False, disable=None):
-            turn, slow_turn = pool.map(partial(play, samples=samples), listeners)
+            turn, slow_turn = pool.map(play, listeners, [samples] * 2)
             matches &= turn.matches(play(computer, samples))
+            decoder_steps += computer.decoder_steps
             turns.append(turn)
             slow_turns.append(slow_turn)
     listener = listeners[0]
@@ -160,6 +170,8 @@ def measure(
         **summary,
         "rtf": total.cycles / CLOCK_HZ / summary["encoded_s"],
         "pessimistic": {"rtf": slow["rtf"], "final_ms": slow["final_ms"]},
+        "model_bytes": len(model.data),
+        "decoder_steps": decoder_steps,
         "boot_ms": round(1000 * listener.boot_s),
         "sram_bytes": listener.sram_bytes,
         "stack_bytes": chip.stack_bytes,

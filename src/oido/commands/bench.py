@@ -7,15 +7,21 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..audio import read_samples
-from ..bench.turns import OnComputer, play, summarize
+from ..audio import Samples, read_samples
+from ..bench.shapes import SHAPES, babble, random_model
+from ..bench.turns import OnComputer, play, play_scripted, summarize
 from ..binding import SAMPLE_RATE
 from ..core.errors import OidoError
+from ..engine import Grammar
+from ..model import Model
 from . import options
 
 KB, MB = 1 << 10, 1 << 20
 COLUMNS = ("cycles", "instructions", "stalls", "memory_waits")
 FUNCTIONS_SHOWN = 30
+# In MB: what a satellite can spare, and all that a bare board has.
+SATELLITE_PSRAM, BOARD_PSRAM = 4.5, 8
+SHAPE_SECONDS = 6
 
 
 def amount(text: str) -> float:
@@ -26,6 +32,11 @@ def amount(text: str) -> float:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_model_options(parser)
+    parser.add_argument(
+        "--shape",
+        choices=SHAPES,
+        help="time a published architecture on random weights, with or without files",
+    )
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     parser.add_argument("files", nargs="*", type=Path, metavar="FILE", help="one turn each")
     chip = parser.add_argument_group("the simulated ESP32-S3, which needs a checkout")
@@ -34,7 +45,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--sram", type=amount, default=96, metavar="KB", help="stack included (default: 96)"
     )
     chip.add_argument(
-        "--psram", type=amount, default=4.5, metavar="MB", help="grammar included (default: 4.5)"
+        "--psram",
+        type=amount,
+        metavar="MB",
+        help=f"grammar included (default: {SATELLITE_PSRAM}, or {BOARD_PSRAM} with --shape)",
     )
     chip.add_argument(
         "--functions", action="store_true", help="list the dearest functions, rather than stages"
@@ -54,25 +68,39 @@ def _find_simulator() -> None:
     raise OidoError("--chip builds the engine from its source: run it in a checkout of Oído")
 
 
+def _subject(args: argparse.Namespace) -> tuple[Model, Grammar | None, list[Samples]]:
+    recordings = [read_samples(file) for file in args.files]
+    if not args.shape:
+        return *options.load(args), recordings
+    if args.model or args.home or args.sentences:
+        raise OidoError(
+            "--shape has its own model and random tokens, so it takes no model or grammar"
+        )
+    recordings = recordings or [babble(SHAPE_SECONDS)]
+    return random_model(args.shape, SHAPES[args.shape], recordings), None, recordings
+
+
 def _on_chip(args: argparse.Namespace) -> dict[str, Any]:
     _find_simulator()
     from simulator.errors import SimulatorError
 
     from ..bench.chip import Budget, OnChip, measure
 
-    recordings = [read_samples(file) for file in args.files]
-    budget = Budget(int(args.sram * KB), int(args.psram * MB))
+    model, grammar, recordings = _subject(args)
+    usual = BOARD_PSRAM if args.shape else SATELLITE_PSRAM
+    budget = Budget(int(args.sram * KB), int((usual if args.psram is None else args.psram) * MB))
     try:
         if args.self_test:
-            return OnChip(*options.load(args), budget).self_test()
-        return measure(*options.load(args), recordings, budget)
+            return OnChip(model, grammar, budget).self_test()
+        return measure(model, grammar, recordings, budget, play_scripted if args.shape else play)
     except SimulatorError as error:
         raise OidoError(str(error)) from error
 
 
 def _on_computer(args: argparse.Namespace) -> dict[str, Any]:
-    listener = OnComputer(*options.load(args))
-    return summarize([play(listener, read_samples(file)) for file in args.files])
+    model, grammar, recordings = _subject(args)
+    listener, player = OnComputer(model, grammar), play_scripted if args.shape else play
+    return summarize([player(listener, samples) for samples in recordings])
 
 
 def _speed(figures: dict[str, Any]) -> str:
@@ -112,7 +140,7 @@ def _self_test_lines(report: dict[str, Any]) -> Iterator[str]:
 
 
 def run(args: argparse.Namespace) -> int:
-    if bool(args.files) == args.self_test:
+    if bool(args.files) == args.self_test and (args.files or not args.shape):
         raise OidoError("bench takes either audio files or --self-test")
     report = _on_chip(args) if args.chip or args.self_test else _on_computer(args)
     if args.json:
@@ -123,6 +151,8 @@ def run(args: argparse.Namespace) -> int:
         print(*_chip_lines(report, args.functions), sep="\n")
     else:
         print(f"This computer, one thread, over {report['encoded_s']:.2f} s: {_speed(report)}")
+    if args.shape and not (args.json or args.self_test):
+        print("The weights are random, and the decoder does the work of four tokens a second.")
     if report.get("matches_host") is False:
         raise OidoError(
             "the chip's output differs from this computer's; "

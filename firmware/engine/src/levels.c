@@ -1,0 +1,89 @@
+#include "levels.h"
+
+// The loudest 40 ms of ordinary speech are near -15 dBFS, and training varies that by 12 dB. A turn
+// that peaks between -21 and -6 dBFS is left alone; any other is brought to the nearer of those.
+#define FULL_SCALE (32768.0f * 32768.0f)
+#define FAINTEST_PEAK (0.008f * FULL_SCALE)
+#define LOUDEST_PEAK (0.25f * FULL_SCALE)
+#define GREATEST_GAIN 4096.0f  // 36 dB
+
+#define LEVELS_PER_OCTAVE (0.69314718f * OIDO_LEVEL_NAT)
+#define DEVIATION_EPSILON (1e-5f * OIDO_LEVEL_NAT)
+
+// The faintest level is -16.6 nats, and a nat is 8.7 half decibels.
+#define FAINTEST_LEVEL (-17 * OIDO_LEVEL_NAT)
+#define CODES_PER_8192_LEVELS 69
+
+static float inverse(float value) {
+  float root = oido_inverse_root(value);
+  return root * root;
+}
+
+void oido_add_samples(oido_loudness *loudness, const int16_t *samples, uint32_t count) {
+  oido_loudness totals = *loudness;
+  for (uint32_t i = 0; i < count; i++) {
+    totals.sum += samples[i];
+    totals.squares += (uint32_t)(samples[i] * samples[i]);
+  }
+  *loudness = totals;
+}
+
+void oido_track_loudness(oido_loudness *loudness) {
+  float mean = (float)loudness->sum * (1.0f / OIDO_FRAME_SAMPLES);
+  float variance =
+      (float)(int32_t)(loudness->squares >> 9) * (512.0f / OIDO_FRAME_SAMPLES) - mean * mean;
+  *loudness = (oido_loudness){0, 0, OIDO_MAX(loudness->loudest, variance)};
+}
+
+float oido_level_gain(const oido_loudness *loudness) {
+  float peak = OIDO_MAX(loudness->loudest, FAINTEST_PEAK / GREATEST_GAIN);
+  float wanted = OIDO_MIN(OIDO_MAX(peak, FAINTEST_PEAK), LOUDEST_PEAK);
+  return (oido_log2(wanted) - oido_log2(peak)) * LEVELS_PER_OCTAVE;
+}
+
+void oido_normalize_levels(const oido_statistics *statistics, float gain, int16_t *levels,
+                           uint32_t hops) {
+  for (; hops; hops--, levels += OIDO_BANDS) {
+#pragma GCC unroll 4
+    for (uint32_t band = 0; band < OIDO_BANDS; band++) {
+      float feature = (levels[band] + gain - statistics->means[band]) * statistics->gains[band];
+      levels[band] = (int16_t)oido_round(feature, -INT16_MAX, INT16_MAX);
+    }
+  }
+}
+
+void oido_normalize_utterance(int16_t *levels, uint32_t hops) {
+  const int16_t *end = levels + hops * OIDO_BANDS;
+  int32_t sums[OIDO_BANDS] = {0};
+  for (const int16_t *hop = levels; hop < end; hop += OIDO_BANDS) {
+    for (uint32_t band = 0; band < OIDO_BANDS; band++) sums[band] += hop[band];
+  }
+  // The whole part of a mean is exact, so a band that never changes gives zeros.
+  oido_statistics statistics;
+  float *squares = statistics.gains;
+  for (uint32_t band = 0; band < OIDO_BANDS; band++) {
+    float rest = (float)(sums[band] % (int32_t)hops) * inverse((float)hops);
+    statistics.means[band] = (float)(sums[band] / (int32_t)hops) + rest;
+    squares[band] = 0;
+  }
+  for (const int16_t *hop = levels; hop < end; hop += OIDO_BANDS) {
+#pragma GCC unroll 4
+    for (uint32_t band = 0; band < OIDO_BANDS; band++) {
+      float difference = hop[band] - statistics.means[band];
+      squares[band] += difference * difference;
+    }
+  }
+  for (uint32_t band = 0; band < OIDO_BANDS; band++) {
+    float variance = squares[band] * inverse((float)(hops - 1));
+    float deviation = variance * oido_inverse_root(variance);
+    statistics.gains[band] = inverse((deviation + DEVIATION_EPSILON) * OIDO_FEATURE_STEP);
+  }
+  oido_normalize_levels(&statistics, 0, levels, hops);
+}
+
+void oido_levels_to_codes(const int16_t *levels, int8_t codes[OIDO_FRAME_FEATURES]) {
+  for (uint32_t i = 0; i < OIDO_FRAME_FEATURES; i++) {
+    int32_t code = OIDO_MAX(levels[i] - FAINTEST_LEVEL, 0) * CODES_PER_8192_LEVELS / 8192;
+    codes[i] = (int8_t)(OIDO_MIN(code, 254) - 127);
+  }
+}
