@@ -4,6 +4,9 @@
 // tells speech from silence, is told that the piece beat the blank by this much.
 #define EMITTED_NATS 10
 
+// In unhurried speech.
+#define LETTER_MS 70u
+
 // Where things lie in a subword model's scratch, after the batch. The search's own overlaps all but
 // `encoded`.
 typedef struct {
@@ -37,7 +40,8 @@ uint32_t oido_decoder_place(oido_decoder *decoder, const oido_contents *contents
   *decoder = (oido_decoder){.subwords = *subwords,
                             .vocabulary = contents->vocabulary,
                             .curves = contents->curves,
-                            .phonemes = contents->units};
+                            .phonemes = contents->units,
+                            .frame_ms = 40 * contents->frame_step};
   if (!subwords->pieces.count) return sizeof(oido_search_scratch);
   decoder->shortlists =
       oido_arena_take(large, OIDO_BATCH_ROWS * oido_shortlist_bytes(subwords->pieces.count));
@@ -67,7 +71,7 @@ void oido_decoder_start(oido_decoder *decoder, oido_search *search, const oido_g
   oido_search_start(search, &decoder->vocabulary, is_transducer(decoder) ? NULL : graph);
   if (subwords->pieces.count) search->pieces = &subwords->pieces;
   memset(&decoder->transcript, 0, sizeof decoder->transcript);
-  decoder->last = decoder->steps = 0;
+  decoder->last = decoder->lasting_ms = decoder->steps = 0;
   decoder->stale = is_transducer(decoder);
   if (subwords->beams) oido_prefixes_start(&decoder->prefixes, subwords);
   if (is_transducer(decoder)) oido_predictor_start(&decoder->predictor, &subwords->cell);
@@ -171,6 +175,15 @@ static void decode_ctc(oido_decoder *decoder, const layout *at, uint32_t blank_n
   decoder->last = piece;
 }
 
+static void time_piece(oido_decoder *decoder, uint32_t piece) {
+  decoder->lasting_ms -= OIDO_MIN(decoder->lasting_ms, decoder->frame_ms);
+  if (!piece) return;
+  decoder->lasting_ms = 0;
+  for (const char *text = oido_piece_text(&decoder->subwords.pieces, piece); *text; text++) {
+    if (*text != ' ') decoder->lasting_ms += LETTER_MS;
+  }
+}
+
 void oido_decoder_hear(oido_decoder *decoder, oido_search *search, uint32_t blank_nats) {
   oido_search_scratch *scratch = (oido_search_scratch *)decoder->scratch;
   if (!search->pieces) {
@@ -182,8 +195,9 @@ void oido_decoder_hear(oido_decoder *decoder, oido_search *search, uint32_t blan
   layout at = lay_out(&decoder->subwords);
   if (decoder->next == decoder->batch_frames) begin_batch(decoder, &at);
   (is_transducer(decoder) ? transduce : decode_ctc)(decoder, &at, blank_nats);
-  oido_search_pieces(search, shortlist_of(decoder, decoder->next++), scratch,
-                     (uint8_t *)(scratch + 1));
+  const oido_shortlist *shortlist = shortlist_of(decoder, decoder->next++);
+  time_piece(decoder, oido_likeliest(shortlist));
+  oido_search_pieces(search, shortlist, scratch, (uint8_t *)(scratch + 1));
 }
 
 static const char *free_text(const oido_decoder *decoder) {

@@ -12,6 +12,7 @@ typedef struct {
   oido_vocabulary vocabulary;
   const oido_piece *curves;
   uint32_t phonemes;
+  uint32_t frame_ms;
   // The frames that have been taken, from the first that hasn't been scored:
   float *frames;
   uint32_t stride;
@@ -20,9 +21,10 @@ typedef struct {
   // The batch that has been scored:
   uint8_t *shortlists;
   uint32_t batch_frames;
-  uint32_t next;  // the frame to be heard
-  bool stale;     // the transducer's predictor has moved on since
-  uint32_t last;  // the previous frame's likeliest piece
+  uint32_t next;        // the frame to be heard
+  bool stale;           // the transducer's predictor has moved on since
+  uint32_t last;        // the previous frame's likeliest piece
+  uint32_t lasting_ms;  // for which the latest piece may go on sounding
   oido_transcript transcript;
   oido_prefixes prefixes;
   oido_predictor predictor;
@@ -46,6 +48,10 @@ void oido_decoder_take(oido_decoder *decoder, float *frames, uint32_t stride, ui
 
 // Hears the next frame, with its blank made likelier by `blank_nats`.
 void oido_decoder_hear(oido_decoder *decoder, oido_search *search, uint32_t blank_nats);
+
+// Whether the last frame may still hold a piece that was marked earlier. A model marks "lights" in
+// one frame near its beginning, and a pause after it should be timed from its end.
+static inline bool oido_decoder_lingers(const oido_decoder *decoder) { return decoder->lasting_ms; }
 
 // The words so far, for showing. `out` has OIDO_TEXT_BYTES.
 void oido_decoder_write_partial(const oido_decoder *decoder, const oido_search *search, char *out);

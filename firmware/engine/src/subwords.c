@@ -3,11 +3,11 @@
 #define MOST_PER_FRAME 16u
 
 static bool is_width(uint32_t width) {
-  return width && width % 16 == 0 && width <= OIDO_MAX_COLUMNS;
+  return width && width % OIDO_VECTOR == 0 && width <= OIDO_MAX_COLUMNS;
 }
 
 static oido_matrix read_matrix(oido_reader *reader, uint32_t rows, uint32_t columns) {
-  return oido_read_matrices(reader, 1, rows, columns, 24);
+  return oido_read_matrices(reader, 1, rows, columns, OIDO_TIGHT | 8);
 }
 
 static void read_cell(oido_reader *reader, uint32_t embedded, uint32_t hidden, uint32_t gates,
