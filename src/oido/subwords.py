@@ -16,6 +16,7 @@ from .records import Record, RecordKind, record
 MAX_TOKENS = 2048
 MAX_NODES = 8192
 MAX_WIDTH = 1024
+MAX_BEAMS, MAX_CANDIDATES = 8, 16
 # A longer token is still written as text, but a grammar's words are made of shorter ones.
 LONGEST_SPELLING = 20
 
@@ -129,8 +130,9 @@ def _embedding(table: Floats, count: int) -> list[bytes]:
 
 def _language_model(gru: Gru, count: int) -> Record:
     embedded, hidden = _width(gru.embedding), _width(gru.recurrent.weight)
-    if not (0 <= gru.weight <= 10 and abs(gru.bonus) <= 10):
-        raise OidoError("its language model has a weight or bonus out of range")
+    searchable = 0 < gru.beams <= MAX_BEAMS and 0 < gru.candidates <= MAX_CANDIDATES
+    if not (searchable and 0 <= gru.weight <= 10 and abs(gru.bonus) <= 10):
+        raise OidoError("its language model has a weight, bonus or beam out of range")
     return record(
         RecordKind.LANGUAGE_MODEL,
         [embedded, hidden, gru.beams, gru.candidates],

@@ -36,5 +36,5 @@ bool oido_check_pieces(const oido_pieces *pieces) {
   for (uint32_t i = 0; i < pieces->node_count; i++) {
     if (!check_node(pieces, i)) return false;
   }
-  return true;
+  return !pieces->nodes[0].parent;
 }

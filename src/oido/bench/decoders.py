@@ -4,6 +4,7 @@ Random weights would emit in every frame or in none. So the blank's row is fitte
 encoder makes of the benchmark's audio, to leave four tokens a second.
 """
 
+from dataclasses import replace
 from string import ascii_lowercase
 from typing import Literal
 
@@ -18,9 +19,9 @@ GRU_EMBEDDING, GRU_HIDDEN = 192, 384
 TRANSDUCER_WIDTH = 320
 
 # Standard deviations over the frames, in nats. They leave some 70 tokens worth trying in a frame
-# that emits, and most other frames surely blank.
+# that emits. A few other frames are not quite surely blank, and make the language model work too.
 TOKEN_SPREAD = 8
-BLANK_SPREAD = 60
+BLANK_SPREAD = 30
 
 
 def random_linear(rng: np.random.Generator, rows: int, columns: int, gain: float = 1) -> Linear:
@@ -78,7 +79,9 @@ def random_decoder(
     wanted = int(np.ceil(len(frames) / frames_per_second * TOKENS_PER_SECOND))
     if kind == "language_model":
         head = _head(rng, frames, wanted, merges_repeats=True)
-        return Ctc(_tokens(rng), head, random_gru(rng, TOKENS, GRU_EMBEDDING, GRU_HIDDEN))
+        # The bonus makes up for a random language model's surprise at every token.
+        gru = replace(random_gru(rng, TOKENS, GRU_EMBEDDING, GRU_HIDDEN), bonus=3)
+        return Ctc(_tokens(rng), head, gru)
     width = TRANSDUCER_WIDTH
     from_encoder = _standardising(rng, width, frames)
     joint = np.maximum(frames @ from_encoder.weight.T + from_encoder.bias, 0)
