@@ -1,0 +1,1 @@
+"""Published models, made into `.oido` files."""
