@@ -93,7 +93,7 @@ static const oido_token *merge(oido_token *held, const oido_token *other) {
   static const uint8_t GAINS[] = {10, 8, 7, 6, 4, 4, 3, 2, 2, 1, 1, 1, 1, 1};  // ln(1 + e^-gap)
   int32_t gap = other->cost - held->cost;
   uint32_t step = (uint32_t)OIDO_MAX(gap, -gap) / BUCKET_COST;
-  bool same_words = held->said == other->said;
+  bool same_words = held->said == other->said && held->spelled == other->spelled;
   if (gap < 0) *held = *other;
   if (same_words && step < sizeof GAINS) held->cost -= GAINS[step];
   return held;

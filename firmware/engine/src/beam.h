@@ -40,9 +40,12 @@ typedef struct {
   uint16_t history;
   uint16_t called_at;  // the history when the current list began
   uint16_t end_arc;    // after the last arc that fits
-  uint16_t advance;    // what the current word of the vocabulary has been charged so far
-  uint16_t units;      // the phonemes or bytes of the grammar's own words
-  uint16_t burst;      // acoustic cost that has not yet leaked away
+  union {
+    uint16_t advance;  // what the current word of the vocabulary has been charged so far
+    uint16_t spelled;  // with pieces, a hash of the latest wildcard's
+  };
+  uint16_t units;  // the phonemes or bytes of the grammar's own words
+  uint16_t burst;  // acoustic cost that has not yet leaked away
   uint16_t worst_burst;
   // The nearest that the edge of the beam has come. A rival any further behind may have been lost.
   uint16_t headroom;

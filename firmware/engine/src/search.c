@@ -1,5 +1,7 @@
 #include "search.h"
 
+#include "runs.h"
+
 // This makes silent frames nearly free.
 #define HOPELESS (OIDO_HOPELESS_NATS * OIDO_NAT)
 #define DEAREST (30 * OIDO_NAT)
@@ -118,45 +120,19 @@ static void end_graph_word(oido_search *search, oido_token token, const oido_arc
   }
 }
 
-static uint32_t unit_on_arc(const oido_graph *graph, const oido_arc *arc, uint32_t depth) {
-  return graph->sounds[graph->words[arc->label].sound + depth];
-}
-
-// The first arc after `low` with another unit at this depth. It gallops, as most runs are short.
-static uint32_t end_of_run(const oido_graph *graph, const oido_arc *arcs, uint32_t low,
-                           uint32_t high, uint32_t depth, uint32_t unit) {
-  for (uint32_t step = 1; low + 1 < high;) {
-    uint32_t probe = OIDO_MIN(low + step, (low + high) / 2);
-    if (unit_on_arc(graph, &arcs[probe], depth) == unit) {
-      low = probe;
-      step *= 4;
-    } else {
-      high = probe;
-    }
-  }
-  return high;
-}
-
-// The arcs from `low` to `high` of a token's state, which have their first `depth` units in common.
-typedef struct {
-  const oido_arc *arcs;
-  uint32_t low;
-  uint32_t high;
-  uint32_t depth;
-} run;
-
-static run run_of(const oido_graph *graph, const oido_token *token) {
-  return (run){graph->arcs + graph->states[token->place.at].first_arc, token->place.detail,
-               token->end_arc, token->place.depth};
+static oido_run run_of(const oido_graph *graph, const oido_token *token) {
+  return (oido_run){graph->arcs + graph->states[token->place.at].first_arc, token->place.detail,
+                    token->end_arc, token->place.depth};
 }
 
 // Hears the phoneme or piece that takes a token to `fit`.
-static void arrive(oido_search *search, const oido_token *token, uint32_t unit, const run *fit) {
+static void arrive(oido_search *search, const oido_token *token, uint32_t unit,
+                   const oido_run *fit) {
   oido_token next = *token;
   hear(search, &next, unit);
   next.units += (uint16_t)(fit->depth - token->place.depth);
   uint32_t low = fit->low;
-  for (; low < fit->high && !unit_on_arc(search->graph, &fit->arcs[low], fit->depth); low++) {
+  for (; low < fit->high && !oido_unit_on_arc(search->graph, &fit->arcs[low], fit->depth); low++) {
     end_graph_word(search, next, &fit->arcs[low]);
   }
   next.place.detail = (uint16_t)low;
@@ -167,31 +143,17 @@ static void arrive(oido_search *search, const oido_token *token, uint32_t unit, 
 
 // Tries every piece below `node` of their tree, whose bytes so far have led to `fit`.
 static void follow_pieces(oido_search *search, const oido_token *token, uint32_t node,
-                          const run *fit) {
-  const oido_graph *graph = search->graph;
+                          const oido_run *fit) {
   const oido_piece_node *nodes = search->pieces->nodes;
-  run next = {fit->arcs, fit->low, fit->low, fit->depth + 1};
+  oido_run next = {fit->arcs, fit->low, fit->low, fit->depth + 1};
   uint32_t child = nodes[node].first_child, end = child + nodes[node].children;
   for (; child < end && next.high < fit->high; child++) {
     int32_t floor = search->floors[child];
     if (floor >= HOPELESS || !oido_beam_admits(&search->beam, token->lane, token->cost + floor)) {
       continue;
     }
-    uint32_t byte = nodes[child].byte, piece = nodes[child].piece;
-    next.low = next.high;
-    for (uint32_t high = fit->high; next.low < high;) {
-      uint32_t middle = (next.low + high) / 2;
-      if (unit_on_arc(graph, &fit->arcs[middle], fit->depth) < byte) {
-        next.low = middle + 1;
-      } else {
-        high = middle;
-      }
-    }
-    next.high = next.low;
-    if (next.low == fit->high || unit_on_arc(graph, &fit->arcs[next.low], fit->depth) != byte) {
-      continue;
-    }
-    next.high = end_of_run(graph, fit->arcs, next.low, fit->high, fit->depth, byte);
+    if (!oido_find_run(search->graph, fit, nodes[child].byte, &next)) continue;
+    uint32_t piece = nodes[child].piece;
     if (piece && can_begin(search, token, piece, 0)) arrive(search, token, piece, &next);
     follow_pieces(search, token, child, &next);
   }
@@ -199,24 +161,18 @@ static void follow_pieces(oido_search *search, const oido_token *token, uint32_t
 
 static void extend_in_graph(oido_search *search, const oido_token *token) {
   const oido_graph *graph = search->graph;
-  run all = run_of(graph, token);
+  oido_run all = run_of(graph, token);
   if (search->pieces) {
     follow_pieces(search, token, 0, &all);
     return;
   }
   for (uint32_t low = all.low, high; low < all.high; low = high) {
-    uint32_t unit = unit_on_arc(graph, &all.arcs[low], all.depth);
-    high = end_of_run(graph, all.arcs, low, all.high, all.depth, unit);
+    uint32_t unit = oido_unit_on_arc(graph, &all.arcs[low], all.depth);
+    high = oido_end_of_run(graph, all.arcs, low, all.high, all.depth, unit);
     if (can_begin(search, token, unit, 0)) {
-      arrive(search, token, unit, &(run){all.arcs, low, high, all.depth + 1});
+      arrive(search, token, unit, &(oido_run){all.arcs, low, high, all.depth + 1});
     }
   }
-}
-
-static uint32_t sound_length(const oido_graph *graph, const oido_arc *arc) {
-  uint32_t length = 0;
-  while (unit_on_arc(graph, arc, length)) length++;
-  return length;
 }
 
 // What is left of a sentence's first word may be spelled as a word of its own, with a space.
@@ -224,11 +180,11 @@ static void extend_clipped(oido_search *search, const oido_token *token) {
   const oido_piece_node *nodes = search->pieces->nodes;
   uint32_t space = nodes[0].first_child, end = space + nodes[0].children;
   while (space < end && nodes[space].byte != ' ') space++;
-  run all = run_of(search->graph, token);
+  oido_run all = run_of(search->graph, token);
   for (uint32_t i = 0; i < all.high; i++) {
-    uint32_t letters = sound_length(search->graph, &all.arcs[i]) - 1;
+    uint32_t letters = oido_sound_length(search->graph, &all.arcs[i]) - 1;
     for (uint32_t lost = CLIPPED_UNITS; lost <= CLIPPED_LETTERS && 2 * lost <= letters; lost++) {
-      run rest = {all.arcs, i, i + 1, 1 + lost};
+      oido_run rest = {all.arcs, i, i + 1, 1 + lost};
       follow_pieces(search, token, 0, &rest);
       if (space < end) follow_pieces(search, token, space, &rest);
     }
@@ -247,7 +203,7 @@ void oido_search_allow_clipping(oido_search *search) {
   }
   const oido_arc *arcs = graph->arcs + graph->states[0].first_arc;
   for (uint16_t i = 0; i < start.end_arc && beam->count < OIDO_BEAM_TOKENS; i++) {
-    if (sound_length(graph, &arcs[i]) <= 2 * CLIPPED_UNITS) continue;
+    if (oido_sound_length(graph, &arcs[i]) <= 2 * CLIPPED_UNITS) continue;
     oido_token *token = &beam->tokens[beam->count++];
     *token = start;
     token->place.detail = i;
@@ -309,7 +265,11 @@ static void extend_by_piece(oido_search *search, oido_token token, uint32_t piec
   token.place.detail = AFTER_A_PIECE;
   token.place.depth = spaced && !*text;
   token.wildcard_words += wildcard && spaced && *text && token.wildcard_words < UINT8_MAX;
-  if (!wildcard) token.said = oido_mix(token.said, piece);
+  if (wildcard) {
+    token.spelled = (uint16_t)oido_mix(token.spelled, piece);
+  } else {
+    token.said = oido_mix(token.said, piece);
+  }
   oido_beam_offer(&search->beam, &token);
   if (wildcard && !token.place.depth) return_to_sentence(search, &token);
 }
