@@ -1,5 +1,7 @@
 #include "engine.h"
 
+#include "whistle.h"
+
 // NULL if the arenas are too small, or only counting. `weights` becomes the bytes worth copying.
 static oido_engine *place(const oido_model *model, oido_arena *fast, oido_arena *large,
                           uint32_t *weights) {
@@ -15,11 +17,15 @@ static oido_engine *place(const oido_model *model, oido_arena *fast, oido_arena 
   // The front end, the decoder and the self-test work in the encoder's buffers between chunks.
   uint32_t scratch =
       OIDO_MAX(sizeof(oido_search_scratch), OIDO_FRONT_END_SCRATCH_FLOATS * sizeof(float));
-  oido_decoder decoder;
-  oido_encoder encoder;
-  uint32_t decoding = oido_decoder_place(&decoder, &contents, &contents.subwords, large);
-  oido_encoder_place(&encoder, &contents, OIDO_MAX(scratch, decoding), fast, large);
-  *weights = encoder.weight_bytes + oido_decoder_cache(&decoder, &(oido_arena){0});
+  oido_decoder decoder = {0};
+  oido_encoder encoder = {0};
+  if (contents.whistle) {
+    *weights = oido_whistle_place(&encoder, &contents, scratch, fast, large);
+  } else {
+    uint32_t decoding = oido_decoder_place(&decoder, &contents, &contents.subwords, large);
+    oido_encoder_place(&encoder, &contents, OIDO_MAX(scratch, decoding), fast, large);
+    *weights = encoder.weight_bytes + oido_decoder_cache(&decoder, &(oido_arena){0});
+  }
   if (large->used > large->size) return NULL;
 
   engine->contents = contents;
@@ -47,9 +53,13 @@ oido_status oido_engine_create(oido_engine **engine, const oido_model *model, vo
   uint32_t weights;
   *engine = place(model, &fast_arena, &large_arena, &weights);
   if (!*engine) return OIDO_NO_MEMORY;
-  // The decoder's weights are read several times a second, so they come first.
-  oido_decoder_cache(&(*engine)->decoder, &large_arena);
-  oido_encoder_cache(&(*engine)->encoder, &large_arena);
+  if ((*engine)->contents.whistle) {
+    oido_whistle_cache(&(*engine)->encoder, &large_arena);
+  } else {
+    // The decoder's weights are read several times a second, so they come first.
+    oido_decoder_cache(&(*engine)->decoder, &large_arena);
+    oido_encoder_cache(&(*engine)->encoder, &large_arena);
+  }
   oido_start(*engine, NULL, OIDO_RECORDING);
   return OIDO_OK;
 }

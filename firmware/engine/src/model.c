@@ -1,5 +1,7 @@
 #include "model.h"
 
+#include "whistle.h"
+
 // In the info record.
 enum { WHOLE_UTTERANCE = 1, WHISTLE = 2 };
 
@@ -183,6 +185,6 @@ oido_status oido_model_open(oido_model *model, const void *data, size_t size) {
   model->streams = !contents.longest_frames;
   model->takes_grammar = contents.units > 1;
   model->takes_names = contents.whistle;
-  if (contents.whistle) return OIDO_NOT_BUILT_IN;
+  if (contents.whistle) return oido_whistle_check(&contents);
   return check_decoder(&contents) ? OIDO_OK : OIDO_INVALID;
 }

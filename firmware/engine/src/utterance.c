@@ -3,6 +3,7 @@
 #include "ending.h"
 #include "port.h"
 #include "turn.h"
+#include "whistle.h"
 
 static void hear_nothing(oido_result *result) {
   uint32_t hash = result->grammar_hash, samples = result->samples,
@@ -20,9 +21,13 @@ static void recognize(oido_engine *engine, uint32_t hops, bool cut_short) {
   // No pause within the utterance may end it.
   oido_mode mode = turn->mode;
   turn->mode = OIDO_RECORDING;
-  oido_normalize_hops(engine, hops);
-  oido_encode_and_search(engine, hops + 1);
-  if (turn->phase != OIDO_DONE) oido_end_turn(engine, cut_short);
+  if (engine->contents.whistle) {
+    oido_whistle_run(engine, hops, cut_short);
+  } else {
+    oido_normalize_hops(engine, hops);
+    oido_encode_and_search(engine, hops + 1);
+    if (turn->phase != OIDO_DONE) oido_end_turn(engine, cut_short);
+  }
   turn->mode = mode;
   if (engine->encoder.abandoned) hear_nothing(&turn->result);
 }

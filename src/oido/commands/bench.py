@@ -14,6 +14,7 @@ from ..binding import SAMPLE_RATE
 from ..core.errors import OidoError
 from ..engine import Grammar
 from ..model import Model
+from ..whistle.shape import published
 from . import options
 
 KB, MB = 1 << 10, 1 << 20
@@ -34,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_model_options(parser)
     parser.add_argument(
         "--shape",
-        choices=SHAPES,
+        choices=[*SHAPES, "whistle"],
         help="time a published architecture on random weights, with or without files",
     )
     parser.add_argument("--json", action="store_true", help="print one JSON object")
@@ -77,6 +78,8 @@ def _subject(args: argparse.Namespace) -> tuple[Model, Grammar | None, list[Samp
             "--shape has its own model and random tokens, so it takes no model or grammar"
         )
     recordings = recordings or [babble(SHAPE_SECONDS)]
+    if args.shape == "whistle":
+        return Model(published(), Path(args.shape)), None, recordings
     return random_model(args.shape, SHAPES[args.shape], recordings), None, recordings
 
 

@@ -1,0 +1,1 @@
+"""Whistle, the multilingual model of Cactus Compute. See docs/whistle.md."""
