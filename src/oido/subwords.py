@@ -26,7 +26,7 @@ THRESHOLDS = {
     "margin": (3, 4.5),
     "slack": (2, 1),
     "slack_per_unit": (0.1875, 0.0625),
-    "burst": (5, 2),
+    "burst": (4, 2),
     "advantage": (0, 0),
     "advantage_per_unit": (0, 0),
 }

@@ -15,10 +15,10 @@
 // One of the home's names in free text costs about as much as a common noun.
 #define NAME_COST (6 * OIDO_NAT)
 
-// Free text and wildcards try this many of a frame's pieces, and pay this for each. It is enough
-// for the grammar's own words to win a tie, and too little to silence a piece that was heard.
+// Free text and wildcards try this many of a frame's pieces, and pay this for each word. It is
+// enough for the grammar's own words to win a tie, and too little to silence a word that was heard.
 #define OPEN_PIECES 4u
-#define PIECE_COST OIDO_NAT
+#define WORD_COST OIDO_NAT
 
 // Both bytes of the cost of a piece that is not on the shortlist, which makes 32 nats.
 #define UNLISTED_BYTE 2
@@ -255,9 +255,9 @@ static void extend_by_piece(oido_search *search, oido_token token, uint32_t piec
   bool wildcard = token.lane == OIDO_LANE_WILDCARD, spaced = *text == ' ';
   if (token.place.detail == OIDO_UNKNOWN_WORD && !spaced) return;
   text += spaced;
-  spaced |= token.place.depth;
   hear(search, &token, piece);
-  charge(&token, PIECE_COST);
+  charge(&token, spaced ? WORD_COST : 0);
+  spaced |= token.place.depth;
   if (*text &&
       !(spaced ? oido_history_append : oido_history_join)(&search->history, &token.history, text)) {
     return;
@@ -281,7 +281,7 @@ static void extend_in_vocabulary(oido_search *search, const oido_token *token) {
   }
   for (uint32_t i = 0; i < OIDO_MIN(search->shortlist->count, OPEN_PIECES); i++) {
     uint32_t piece = oido_listed_piece(search->shortlist, i);
-    if (can_begin(search, token, piece, PIECE_COST)) extend_by_piece(search, *token, piece);
+    if (can_begin(search, token, piece, 0)) extend_by_piece(search, *token, piece);
   }
 }
 
