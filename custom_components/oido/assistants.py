@@ -1,5 +1,6 @@
 """The assistants (Assist pipelines) that satellites use, and giving them one that suits Oído."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -19,10 +20,12 @@ from homeassistant.helpers import entity_registry as er
 from homeassistant.util import language, slugify
 
 from . import private
-from .const import COMMANDS, DOMAIN, LANGUAGE, NAME, OPEN_VOCABULARY
+from .const import COMMANDS, DOMAIN, NAME, OPEN_VOCABULARY
+from .core.hearing import Hearing, base_language
 from .private import Node
 
 _SUFFIX = f" ({NAME})"
+_ANY_SUFFIX = re.compile(rf" \({NAME}(, \w+)?\)$")
 _UNSET = (STATE_UNAVAILABLE, STATE_UNKNOWN, "no_wake_word")
 
 
@@ -57,20 +60,30 @@ def async_reads_frames(hass: HomeAssistant, pipeline: Pipeline) -> bool:
     return engine is not None and engine.platform == DOMAIN
 
 
-async def async_switch_to_oido(hass: HomeAssistant, node: Node) -> None:
+@callback
+def async_suits(hass: HomeAssistant, pipeline: Pipeline, hearing: Hearing) -> bool:
+    """Whether it can take what a satellite with this model sends."""
+    understood = hearing.hears(pipeline.stt_language) or not hearing.languages
+    return understood and async_reads_frames(hass, pipeline)
+
+
+async def async_switch_to_oido(hass: HomeAssistant, node: Node, hearing: Hearing) -> None:
     """Gives the satellite a copy of its assistant that uses Oído. Others may share the original."""
     for chooser, pipeline in list(async_get_assistants(hass, node)):
-        if async_reads_frames(hass, pipeline):
+        if async_suits(hass, pipeline, hearing):
             continue
-        name = pipeline.name.removesuffix(_SUFFIX) + _SUFFIX
+        code = _language(pipeline, hearing)
+        # Satellites of two languages can't share one copy.
+        suffix = _SUFFIX if code == "en" else f" ({NAME}, {code})"
+        name = _ANY_SUFFIX.sub("", pipeline.name) + suffix
         pipelines = assist_pipeline.async_get_pipelines(hass)
         copy = next((it for it in pipelines if it.name == name), None)
         if copy is None:
-            settings = pipeline.to_json() | _changes(hass, pipeline) | {"name": name}
+            settings = pipeline.to_json() | _changes(hass, pipeline, code) | {"name": name}
             del settings["id"]
             await private.async_create_pipeline(hass, settings)
-        elif not async_reads_frames(hass, copy):
-            await assist_pipeline.async_update_pipeline(hass, copy, **_changes(hass, copy))
+        elif not async_suits(hass, copy, hearing):
+            await assist_pipeline.async_update_pipeline(hass, copy, **_changes(hass, copy, code))
         await hass.services.async_call(
             select.DOMAIN,
             SERVICE_SELECT_OPTION,
@@ -79,19 +92,25 @@ async def async_switch_to_oido(hass: HomeAssistant, node: Node) -> None:
         )
 
 
-def _changes(hass: HomeAssistant, pipeline: Pipeline) -> dict[str, Any]:
+def _language(pipeline: Pipeline, hearing: Hearing) -> str:
+    """The assistant's own if the model hears it. A device with no model may get the bundled one."""
+    own = base_language(pipeline.language)
+    return own if own in hearing.languages else hearing.language or "en"
+
+
+def _changes(hass: HomeAssistant, pipeline: Pipeline, code: str) -> dict[str, Any]:
     built_in = pipeline.conversation_engine == HOME_ASSISTANT_AGENT
     changes: dict[str, Any] = {
         "stt_engine": async_get_engine(hass, COMMANDS if built_in else OPEN_VOCABULARY),
-        "stt_language": LANGUAGE,
+        "stt_language": code,
     }
-    english = language.matches(LANGUAGE, [pipeline.language])
-    if not english:
-        changes |= {"language": LANGUAGE, "conversation_language": LANGUAGE}
-    if not english or pipeline.tts_engine is None:
+    same = language.matches(code, [pipeline.language])
+    if not same:
+        changes |= {"language": code, "conversation_language": code}
+    if not same or pipeline.tts_engine is None:
         engine = pipeline.tts_engine or tts.async_default_engine(hass)
         voice = tts.get_engine_instance(hass, engine) if engine else None
-        spoken = language.matches(LANGUAGE, voice.supported_languages or ()) if voice else []
+        spoken = language.matches(code, voice.supported_languages or ()) if voice else []
         changes |= {
             "tts_engine": engine if spoken else None,
             "tts_language": spoken[0] if spoken else None,

@@ -15,6 +15,7 @@ from . import private
 from .assistants import async_switch_to_oido
 from .const import CONF_IGNORED, CONF_PRONUNCIATIONS, CONF_SOUNDS_LIKE, DOMAIN, LOGGER, NAME
 from .core.device import Device
+from .core.hearing import Hearing
 from .core.link import Info, LinkError
 from .hub import OidoConfigEntry
 from .private import Node
@@ -39,7 +40,7 @@ class OidoConfigFlow(ConfigFlow, domain=DOMAIN):
     VERSION = 1
 
     def __init__(self) -> None:
-        self._satellites: list[Node] = []
+        self._satellites: list[tuple[Node, Hearing]] = []
 
     @staticmethod
     @callback
@@ -66,7 +67,7 @@ class OidoConfigFlow(ConfigFlow, domain=DOMAIN):
             infos = await asyncio.gather(*map(_async_get_info, chosen))
             if any(infos):
                 self._satellites = [
-                    node
+                    (node, info.hearing)
                     for node, info in zip(chosen, infos, strict=True)
                     if user_input[CONF_ASSISTANT] and info and info.sends_frames
                 ]
@@ -78,8 +79,8 @@ class OidoConfigFlow(ConfigFlow, domain=DOMAIN):
 
     async def async_on_create_entry(self, result: ConfigFlowResult) -> ConfigFlowResult:
         """Our speech-to-text entities exist by now."""
-        for node in self._satellites:
-            await async_switch_to_oido(self.hass, node)
+        for node, hearing in self._satellites:
+            await async_switch_to_oido(self.hass, node, hearing)
         return result
 
     async def async_step_reconfigure(

@@ -5,7 +5,6 @@ from typing import Final
 
 DOMAIN: Final = "oido"
 NAME: Final = "Oído"
-LANGUAGE: Final = "en"
 LOGGER: Final = logging.getLogger(__package__)
 
 # The keys of the two speech-to-text entities.

@@ -10,14 +10,15 @@ from .const import CONF_IGNORED, CONF_PRONUNCIATIONS
 from .hub import OidoConfigEntry
 
 _TURN_FIELDS = ("outcome", "confidence", "duration_s", "response_ms")
+_MODEL_FIELDS = ("language", "languages", "takes_commands", "streams")
 _INFO_FIELDS = (
     "model_name",
     "model_hash",
     "problem",
-    "language",
     "grammar_hash",
     "max_grammar",
     "max_chunk",
+    "max_memory",
     "has_microphone",
     "sends_frames",
     "muted",
@@ -33,7 +34,12 @@ async def async_get_config_entry_diagnostics(
         "ignored_devices": len(entry.data[CONF_IGNORED]),
         "pronunciations": len(entry.options.get(CONF_PRONUNCIATIONS, ())),
         "devices": [
-            {"status": it.status, **_pick(it.info, _INFO_FIELDS)} for it in hub.stations.values()
+            {
+                "status": it.status,
+                **_pick(it.info, _INFO_FIELDS),
+                **_pick(it.hearing, _MODEL_FIELDS),
+            }
+            for it in hub.stations.values()
         ],
         "grammars": [
             {"hash": grammar.hash, "bytes": len(grammar.data), **asdict(grammar.counts)}

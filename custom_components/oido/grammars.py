@@ -19,14 +19,14 @@ from homeassistant.const import (
 from homeassistant.core import HomeAssistant, callback
 
 from . import private
-from .const import CONF_PRONUNCIATIONS, CONF_SOUNDS_LIKE, LANGUAGE, LOGGER
-from .core.grammar.compiler import compile_grammar
+from .const import CONF_PRONUNCIATIONS, CONF_SOUNDS_LIKE, LOGGER
+from .core.grammar.compiler import compile_for
 from .core.grammar.files import read_sentences
 from .core.grammar.home import Home
 from .core.grammar.result import CompiledGrammar, GrammarError, GrammarWarning
+from .core.hearing import COMMAND_LANGUAGES, Hearing
 from .home import async_get_home, async_track_home
 
-Units = tuple[str, ...]
 Triggers = tuple[tuple[str, ...], ...]
 Sentences = Mapping[str, Mapping[str, Any]]
 
@@ -37,7 +37,7 @@ _CONFIGURATION = "configuration.yaml"
 
 @dataclass(frozen=True, slots=True)
 class _Sources:
-    units: frozenset[Units]
+    hearings: frozenset[Hearing]
     home: Home
     sentences: Sentences
     triggers: Triggers
@@ -48,7 +48,7 @@ class Grammars:
     def __init__(
         self, hass: HomeAssistant, entry: ConfigEntry, changed: Callable[[], None]
     ) -> None:
-        self.current: dict[Units, CompiledGrammar] = {}
+        self.current: dict[Hearing, CompiledGrammar] = {}
         self.error: str | None = None
         """Why there is none."""
         self.broken_files: dict[str, str] = {}
@@ -58,7 +58,7 @@ class Grammars:
         self._entry = entry
         self._changed = changed
         self._wake = asyncio.Event()
-        self._units: frozenset[Units] = frozenset()
+        self._hearings: frozenset[Hearing] = frozenset()
         self._phrases: tuple[str, ...] = ()
         self._triggers: Triggers = ()
         self._configured: dict[str, Any] = {}
@@ -74,7 +74,7 @@ class Grammars:
 
     @property
     def warnings(self) -> tuple[GrammarWarning, ...]:
-        return self.main.warnings if self.main else ()
+        return tuple(dict.fromkeys(it for each in self.current.values() for it in each.warnings))
 
     @property
     def pronunciations(self) -> dict[str, str]:
@@ -91,8 +91,8 @@ class Grammars:
         entry.async_create_background_task(hass, self._follow(), "oido grammar")
 
     @callback
-    def async_want(self, units: Iterable[Units], phrases: Iterable[str]) -> None:
-        self._units = frozenset(units)
+    def async_want(self, hearings: Iterable[Hearing], phrases: Iterable[str]) -> None:
+        self._hearings = frozenset(hearings)
         self._phrases = tuple(sorted(set(phrases)))
         self._wake.set()
 
@@ -112,7 +112,7 @@ class Grammars:
             await self._wake.wait()
             await asyncio.sleep(SETTLE_S)
             self._wake.clear()
-            if not self._units:
+            if not self._hearings:
                 continue
             try:
                 await self._build()
@@ -135,7 +135,7 @@ class Grammars:
                 return  # reloaded again meanwhile
             self._files, self._built_from = files, None
         sources = _Sources(
-            self._units,
+            self._hearings,
             async_get_home(hass, self.pronunciations),
             {**self._files, _CONFIGURATION: self._configured},
             self._triggers,
@@ -148,14 +148,18 @@ class Grammars:
         self.current, self._good_files, broken = await hass.async_add_executor_job(
             _compile, sources, self._good_files
         )
-        self.error, self.broken_files = None, self._unreadable | broken
+        used = tuple(_folder(it.language) for it in sources.hearings if it.takes_commands)
+        unreadable = {name: why for name, why in self._unreadable.items() if name.startswith(used)}
+        self.error, self.broken_files = None, unreadable | broken
         self.build_s = time.monotonic() - began
         LOGGER.debug("Compiled the grammar in %.2f s", self.build_s)
 
     def _read_files(self) -> tuple[Sentences, dict[str, str]]:
         root = Path(self._hass.config.config_dir)
         files, unreadable = dict[str, Mapping[str, Any]](), {}
-        for path in sorted(root.glob(f"custom_sentences/{LANGUAGE}/**/*.yaml")):
+        for path in sorted(
+            path for it in COMMAND_LANGUAGES for path in root.glob(f"{_folder(it)}**/*.yaml")
+        ):
             name = str(path.relative_to(root))
             try:
                 files[name] = read_sentences(path)
@@ -165,20 +169,26 @@ class Grammars:
         return files, unreadable
 
 
+def _folder(language: str) -> str:
+    return f"custom_sentences/{language}/"
+
+
 def _compile(
     sources: _Sources, good_files: Sentences
-) -> tuple[dict[Units, CompiledGrammar], Sentences, dict[str, str]]:
+) -> tuple[dict[Hearing, CompiledGrammar], Sentences, dict[str, str]]:
     """The grammars, the sentence files that went into them, and what is wrong with the others."""
     broken: dict[str, str] = {}
     while True:
         files = {name: file for name, file in sources.sentences.items() if file}
         try:
-            grammars = {
-                units: compile_grammar(
-                    units, sources.home, files, sources.triggers, phrases=sources.phrases
-                )
-                for units in sorted(sources.units)
-            }
+            grammars = {}
+            for hearing in sorted(sources.hearings, key=lambda it: (not it.takes_commands, it)):
+                own = (_folder(hearing.language), _CONFIGURATION)
+                sentences = {name: file for name, file in files.items() if name.startswith(own)}
+                if it := compile_for(
+                    hearing, sources.home, sentences, sources.triggers, sources.phrases
+                ):
+                    grammars[hearing] = it
         except GrammarError as error:
             if (name := error.source) is None or name not in files:
                 raise

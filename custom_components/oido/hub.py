@@ -10,6 +10,7 @@ from homeassistant.helpers.start import async_at_started
 
 from . import private
 from .const import CONF_IGNORED, SIGNAL_UPDATED
+from .core.hearing import Hearing
 from .core.pool import Pool
 from .core.verdict import Verdict, judge
 from .grammars import Grammars
@@ -45,6 +46,11 @@ class Hub:
             if node.mac not in self.entry.data[CONF_IGNORED] and (node.action or not node.loaded)
         }
 
+    @property
+    def hearings(self) -> set[Hearing]:
+        """Of the models that the devices have, or last had."""
+        return {it.hearing for it in self.stations.values() if it.hearing.languages}
+
     @callback
     def async_start(self) -> None:
         self.entry.async_on_unload(private.async_track_nodes(self.hass, self.async_refresh))
@@ -75,22 +81,28 @@ class Hub:
         stream: AsyncIterable[bytes],
         audience: Audience,
         *,
+        language: str | None,
         open_vocabulary: bool,
         live: bool = True,
     ) -> Turn:
         """A text frame or real audio, and what `audience` may be told. Raises OidoError."""
         answers = self.answers.get(audience.satellite_id, ()) if audience.asked else ()
+        wants_free_text = open_vocabulary or audience.asked or audience.continues
+        takes_free_text = wants_free_text and not audience.built_in_agent
         token = expected_answers.set(answers)
         try:
-            heard = await self._pool.hear(stream, live=live)
+            heard = await self._pool.hear(
+                stream, live=live, language=language, commands=not (open_vocabulary and takes_free_text)
+            )
         finally:
             expected_answers.reset(token)
-        wants_free_text = open_vocabulary or audience.asked or audience.continues
-        grammars = self.grammars.current.values()
+        current = self.grammars.current
+        grammars = current.values()
         verdict = judge(
             heard,
-            open_vocabulary=wants_free_text and not audience.built_in_agent,
+            open_vocabulary=takes_free_text,
             grammar_hashes=[grammar.hash for grammar in grammars],
+            foreign_hashes=[current[it].hash for it in current if not it.hears(language)],
             local_phrases=[phrase for grammar in grammars for phrase in grammar.local_phrases],
         )
         speaker = self.stations.get(heard.frame.mac) if heard.frame else None
@@ -108,11 +120,10 @@ class Hub:
     @callback
     def _update(self) -> None:
         infos = [station.info for station in self.stations.values() if station.info]
-        units = {info.units for info in infos if info.units}
-        phrases = {phrase for info in infos for phrase in info.phrases}
-        if (units, phrases) != self._needs:
-            self._needs = units, phrases
-            self.grammars.async_want(units, phrases)
+        needs = self.hearings, {phrase for info in infos for phrase in info.phrases}
+        if needs != self._needs:
+            self._needs = needs
+            self.grammars.async_want(*needs)
         for station in self.stations.values():
             if station.lendable:
                 self._pool.add(station)

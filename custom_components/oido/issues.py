@@ -14,9 +14,10 @@ from homeassistant.helpers import issue_registry as ir
 from homeassistant.helpers.dispatcher import async_dispatcher_connect
 from homeassistant.helpers.event import async_track_time_interval
 
-from .assistants import async_get_assistants, async_get_engine, async_reads_frames
-from .const import DOMAIN, OPEN_VOCABULARY, SIGNAL_UPDATED
+from .assistants import async_get_assistants, async_get_engine, async_reads_frames, async_suits
+from .const import COMMANDS, DOMAIN, OPEN_VOCABULARY, SIGNAL_UPDATED
 from .core.grammar.result import Problem
+from .core.hearing import Hearing
 from .hub import Hub
 from .station import Status
 
@@ -43,7 +44,7 @@ def async_track_issues(hub: Hub) -> CALLBACK_TYPE:
     def update(*_: object) -> None:
         issues = {
             f"{issue.key}_{zlib.crc32(issue.subject.encode()):08x}": issue
-            for issue in (*_grammar_issues(hub), *_device_issues(hub), *_assistant_issues(hass))
+            for issue in (*_grammar_issues(hub), *_device_issues(hub), *_assistant_issues(hub))
         }
         for issue_id, issue in issues.items():
             ir.async_create_issue(
@@ -57,7 +58,8 @@ def async_track_issues(hub: Hub) -> CALLBACK_TYPE:
                 translation_placeholders=issue.placeholders,
             )
         # Deleting an issue forgets that it was ignored, so not before all is known.
-        if hub.grammars.main or hub.grammars.error or not hub.nodes:
+        needless = hub.hearings and not any(it.takes_commands for it in hub.hearings)
+        if hub.grammars.main or hub.grammars.error or needless or not hub.nodes:
             async_clear_issues(hass, but=issues)
 
     listeners = ExitStack()
@@ -110,14 +112,37 @@ def _device_issues(hub: Hub) -> Iterator[_Issue]:
             both = named | {"assistant": as_text(pipeline.name)}
             if not async_reads_frames(hub.hass, pipeline):
                 yield _Issue("wrong_engine", mac, both, fix={"mac": mac})
+            elif not async_suits(hub.hass, pipeline, station.hearing):
+                heard = {"languages": ", ".join(station.hearing.languages)}
+                yield _Issue("wrong_language", mac, both | heard, fix={"mac": mac})
+            elif station.hearing.languages and _is_starved(hub.hass, pipeline, [station.hearing]):
+                yield _Issue("no_commands", mac, both)
             elif pipeline.tts_engine is None:
                 yield _Issue("no_voice", mac, both)
 
 
-def _assistant_issues(hass: HomeAssistant) -> Iterator[_Issue]:
+def _is_starved(
+    hass: HomeAssistant, pipeline: assist_pipeline.Pipeline, hearings: Iterable[Hearing]
+) -> bool:
+    """Whether it is given commands alone, of which none of these models has any."""
+    wants_commands = pipeline.stt_engine == async_get_engine(hass, COMMANDS) or (
+        pipeline.stt_engine == async_get_engine(hass, OPEN_VOCABULARY)
+        and pipeline.conversation_engine == HOME_ASSISTANT_AGENT
+    )
+    able = (it.takes_commands and it.hears(pipeline.stt_language) for it in hearings)
+    return bool(pipeline.stt_engine) and wants_commands and not any(able)
+
+
+def _assistant_issues(hub: Hub) -> Iterator[_Issue]:
+    hass = hub.hass
     unsuited = (async_get_engine(hass, OPEN_VOCABULARY), HOME_ASSISTANT_AGENT)
     for pipeline in assist_pipeline.async_get_pipelines(hass):
-        if pipeline.stt_engine and (pipeline.stt_engine, pipeline.conversation_engine) == unsuited:
+        if hub.hearings and _is_starved(hass, pipeline, hub.hearings):
+            named = {"assistant": as_text(pipeline.name), "language": str(pipeline.stt_language)}
+            yield _Issue("no_command_model", pipeline.id, named)
+        elif (
+            pipeline.stt_engine and (pipeline.stt_engine, pipeline.conversation_engine) == unsuited
+        ):
             yield _Issue(
                 "free_text_withheld",
                 pipeline.id,

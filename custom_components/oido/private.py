@@ -27,7 +27,7 @@ from homeassistant.core import CALLBACK_TYPE, Context, HomeAssistant, callback
 from homeassistant.helpers.chat_session import current_session
 from homeassistant.helpers.dispatcher import async_dispatcher_connect
 
-from .const import LANGUAGE, LOGGER
+from .const import LOGGER
 from .core import link
 
 ESPHOME = "esphome"
@@ -197,7 +197,7 @@ async def async_reload_agent(hass: HomeAssistant) -> None:
     await agent.async_reload()
 
 
-async def async_recognize(hass: HomeAssistant, text: str) -> dict[str, Any]:
+async def async_recognize(hass: HomeAssistant, text: str, language: str) -> dict[str, Any]:
     """The built-in agent's exact match for `text`, as its debugger shows it. Nothing is done."""
     agent = get_agent_manager(hass).default_agent
     assert agent is not None
@@ -207,7 +207,7 @@ async def async_recognize(hass: HomeAssistant, text: str) -> dict[str, Any]:
         conversation_id=None,
         device_id=None,
         satellite_id=None,
-        language=LANGUAGE,
+        language=language,
         agent_id=HOME_ASSISTANT_AGENT,
     )
     match = await agent.async_debug_recognize(sentence)

@@ -6,9 +6,8 @@ from homeassistant.components import assist_pipeline
 from homeassistant.components.repairs import ConfirmRepairFlow, RepairsFlow, RepairsFlowResult
 from homeassistant.core import HomeAssistant
 
-from . import private
 from .assistants import async_get_engine, async_switch_to_oido
-from .const import COMMANDS
+from .const import COMMANDS, DOMAIN
 
 
 async def async_create_fix_flow(
@@ -27,9 +26,9 @@ class EngineRepair(ConfirmRepairFlow):
     ) -> RepairsFlowResult:
         hass = self.hass
         if user_input is not None:
-            for node in private.async_get_nodes(hass):
-                if node.mac == self._mac:
-                    await async_switch_to_oido(hass, node)
+            for entry in hass.config_entries.async_loaded_entries(DOMAIN):
+                if station := entry.runtime_data.stations.get(self._mac):
+                    await async_switch_to_oido(hass, station.node, station.hearing)
             for pipeline in assist_pipeline.async_get_pipelines(hass):
                 if pipeline.id == self._pipeline_id:
                     engine = async_get_engine(hass, COMMANDS)

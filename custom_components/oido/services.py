@@ -7,7 +7,7 @@ from typing import Any
 
 import probatio
 from homeassistant.components import ffmpeg, media_source
-from homeassistant.const import CONF_NAME
+from homeassistant.const import CONF_LANGUAGE, CONF_NAME
 from homeassistant.core import HomeAssistant, ServiceCall, SupportsResponse, callback
 from homeassistant.exceptions import HomeAssistantError, ServiceValidationError
 from homeassistant.helpers import config_validation as cv
@@ -19,6 +19,7 @@ from .const import CONF_PRONUNCIATIONS, CONF_SOUNDS_LIKE, DOMAIN
 from .core.errors import OidoError
 from .core.grammar.reader import Reader
 from .core.grammar.spelling import Speller
+from .core.hearing import Hearing
 from .core.link import SAMPLE_RATE
 from .hub import Hub
 
@@ -36,6 +37,7 @@ _TRY_SCHEMA = probatio.All(
     {
         probatio.Exclusive(SENTENCE, "input"): _WORDS,
         probatio.Exclusive(RECORDING, "input"): selector.MediaSelector({"accept": ["audio/*"]}),
+        probatio.Optional(CONF_LANGUAGE): _WORDS,
     },
     cv.has_at_least_one_key(SENTENCE, RECORDING),
 )
@@ -66,11 +68,13 @@ async def _async_set_pronunciation(call: ServiceCall) -> None:
 async def _async_try(call: ServiceCall) -> dict[str, Any]:
     hass = call.hass
     hub = _get_hub(hass)
+    hearing = _choose_model(hub, call.data.get(CONF_LANGUAGE))
     if SENTENCE in call.data:
-        result = await _async_try_sentence(hub, call.data[SENTENCE])
+        result = await _async_try_sentence(hub, hearing, call.data[SENTENCE])
     else:
-        result = await _async_try_recording(hub, call.data[RECORDING]["media_content_id"])
-    match = await private.async_recognize(hass, result["text"]) if result["text"] else {}
+        result = await _async_try_recording(hub, hearing, call.data[RECORDING]["media_content_id"])
+    text = result["text"]
+    match = await private.async_recognize(hass, text, hearing.language) if text else {}
     return result | {
         "understood": bool(match),
         "intent": match.get("intent", {}).get("name"),
@@ -79,27 +83,41 @@ async def _async_try(call: ServiceCall) -> dict[str, Any]:
     }
 
 
-async def _async_try_sentence(hub: Hub, sentence: str) -> dict[str, Any]:
-    if not hub.grammars.current:
+def _choose_model(hub: Hub, language: str | None) -> Hearing:
+    """One that takes commands: in `language`, or for choice in Home Assistant's own."""
+    able = sorted(it for it in hub.hearings if it.takes_commands and it.hears(language))
+    if hub.hearings and not able:
+        raise ServiceValidationError(translation_domain=DOMAIN, translation_key="no_commands")
+    return max(able, key=lambda it: it.hears(hub.hass.config.language), default=Hearing())
+
+
+async def _async_try_sentence(hub: Hub, hearing: Hearing, sentence: str) -> dict[str, Any]:
+    if hearing not in hub.grammars.current:
         raise HomeAssistantError(translation_domain=DOMAIN, translation_key="no_grammar")
-    units, grammar = next(iter(hub.grammars.current.items()))
-    pronunciations = hub.grammars.pronunciations
+    data, units, language = hub.grammars.current[hearing].data, hearing.units, hearing.language
+    speller = Speller(hub.grammars.pronunciations, language, units)
     command = await hub.hass.async_add_executor_job(
-        lambda: Reader(grammar.data, units).command(sentence, Speller(pronunciations))
+        lambda: Reader(data, units, language).command(sentence, speller)
     )
     if command is None:
         return {"outcome": "no_match", "text": ""}
     return {"outcome": "accepted", "text": command.text}
 
 
-async def _async_try_recording(hub: Hub, media_id: str) -> dict[str, Any]:
+async def _async_try_recording(hub: Hub, hearing: Hearing, media_id: str) -> dict[str, Any]:
     samples = await _async_decode(hub.hass, media_id)
 
     async def stream() -> AsyncIterator[bytes]:
         yield samples
 
     try:
-        turn = await hub.async_hear(stream(), private.Audience(), open_vocabulary=False, live=False)
+        turn = await hub.async_hear(
+            stream(),
+            private.Audience(),
+            language=hearing.language,
+            open_vocabulary=False,
+            live=False,
+        )
     except OidoError as error:
         raise HomeAssistantError(
             translation_domain=DOMAIN,

@@ -21,3 +21,7 @@ try_command:
         media:
           accept:
             - audio/*
+    language:
+      selector:
+        language:
+          languages: [en, es]

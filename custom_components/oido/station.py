@@ -13,8 +13,9 @@ from .const import LOGGER
 from .core.device import Device, TooLargeError
 from .core.grammar.compiler import compile_grammar
 from .core.grammar.result import CompiledGrammar, GrammarError
+from .core.hearing import Hearing
 from .core.link import Info, LinkError
-from .core.pool import Audio, OnPartial
+from .core.pool import Audio, Request
 from .core.result import Result
 from .grammars import Grammars
 from .private import Node
@@ -54,9 +55,13 @@ class Station:
         self._wake = asyncio.Event()
 
     @property
+    def hearing(self) -> Hearing:
+        return self.info.hearing if self.info else Hearing()
+
+    @property
     def status(self) -> Status:
-        if self._status is Status.READY and self.info:
-            wanted = self._device.passing_grammar or self._grammars.current.get(self.info.units)
+        if self._status is Status.READY and self.info and self.hearing.takes_commands:
+            wanted = self._device.passing_grammar or self._grammars.current.get(self.hearing)
             if wanted is None or wanted.hash != self.info.grammar_hash:
                 return Status.UPDATING
         return self._status
@@ -65,7 +70,8 @@ class Station:
     def lendable(self) -> bool:
         """Whether it can recognise other people's audio. A turn waits for a grammar on its way."""
         device = self._device
-        return self._status is Status.READY and bool(device.grammar) and not device.passing_grammar
+        prepared = bool(device.grammar) or not self.hearing.takes_commands
+        return self._status is Status.READY and prepared and not device.passing_grammar
 
     @callback
     def async_check(self) -> None:
@@ -94,10 +100,13 @@ class Station:
     @asynccontextmanager
     async def async_expect(self, answers: Answers) -> AsyncIterator[None]:
         """Listens for these sentences, if there are any, in place of the home's."""
-        if not answers or not self.info or not self.info.units:
+        hearing = self.hearing
+        if not answers or not hearing.takes_commands:
             yield
             return
-        compile_answers = partial(compile_grammar, self.info.units, None, answers=answers)
+        compile_answers = partial(
+            compile_grammar, hearing.units, None, answers=answers, language=hearing.language
+        )
         try:
             self._use(await self._hass.async_add_executor_job(compile_answers))
         except GrammarError as error:
@@ -107,9 +116,9 @@ class Station:
         finally:
             self._use(None)
 
-    async def recognize(self, audio: Audio, live: bool, on_partial: OnPartial) -> Result:
+    async def recognize(self, audio: Audio, request: Request) -> Result:
         async with self.async_expect(expected_answers.get()):
-            return await self._device.recognize(audio, live, on_partial)
+            return await self._device.recognize(audio, request)
 
     def _use(self, answers: CompiledGrammar | None) -> None:
         self._device.passing_grammar = answers
@@ -119,8 +128,8 @@ class Station:
     async def _sync(self) -> None:
         device = self._device
         self.info = info = await device.refresh()
-        device.grammar = self._grammars.current.get(info.units)
-        if not info.units:
+        device.grammar = self._grammars.current.get(info.hearing)
+        if not info.model_hash:
             self._set(Status.NO_MODEL, info.problem)
             return
         # A transfer that has failed stays a fault until one succeeds.

@@ -8,7 +8,7 @@ from homeassistant.helpers.dispatcher import async_dispatcher_send
 from homeassistant.helpers.entity_platform import AddConfigEntryEntitiesCallback
 
 from . import private
-from .const import COMMANDS, LANGUAGE, LOGGER, OPEN_VOCABULARY, SIGNAL_TURN
+from .const import COMMANDS, LOGGER, OPEN_VOCABULARY, SIGNAL_TURN
 from .core.errors import OidoError
 from .entity import HubEntity
 from .hub import OidoConfigEntry
@@ -32,7 +32,13 @@ class SpeechToText(HubEntity, stt.SpeechToTextEntity):
 
     @property
     def supported_languages(self) -> list[str]:
-        return [LANGUAGE]
+        hearings = self._hub.hearings
+        if self.translation_key == COMMANDS:
+            languages = {it.language for it in hearings if it.takes_commands}
+        else:
+            languages = {language for it in hearings for language in it.languages}
+        # Until a device has answered, as those of the bundled model.
+        return sorted(languages) if hearings else ["en"]
 
     @property
     def supported_formats(self) -> list[stt.AudioFormats]:
@@ -70,6 +76,7 @@ class SpeechToText(HubEntity, stt.SpeechToTextEntity):
             turn = await self._hub.async_hear(
                 stream,
                 private.async_get_audience(self.hass),
+                language=metadata.language,
                 open_vocabulary=self.translation_key == OPEN_VOCABULARY,
             )
         except OidoError as error:

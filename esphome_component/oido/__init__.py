@@ -21,6 +21,7 @@ from . import build, checks
 from .const import (
     CONF_GRAMMAR_SAVE_DELAY,
     CONF_GRAMMAR_SPACE,
+    CONF_LANGUAGE,
     CONF_MODEL_SPACE,
     CONF_ON_PHRASE,
     CONF_OTA_SLOTS,
@@ -29,12 +30,13 @@ from .const import (
     CONF_RECOGNIZER_ID,
     CONF_SEND_AUDIO,
     CONF_SERIAL,
+    CONF_WHISTLE,
     Listener,
     Recognizer,
     oido_ns,
 )
-from .flash import BLOCK, Layout
-from .model import BUNDLED, model_path, validate_model
+from .core import core
+from .model import BUNDLED, read_card, validate_model
 from .phrases import compile_phrases, validate_sentence
 
 CONF_API_TRANSPORT_ID = "api_transport_id"
@@ -48,18 +50,19 @@ ApiTransport = oido_ns.class_("ApiTransport", cg.Component)
 SerialTransport = oido_ns.class_("SerialTransport", cg.Component)
 PhraseTrigger = automation.Trigger.template(cg.std_string)
 
-# Each trigger, which is also a member of Listener, with the strings that it gives.
+# Each trigger, which is also a member of Listener, with the values that it gives.
 TRIGGERS = {
     "on_speech_start": (),
     "on_speech_end": (),
     "on_partial": ("text",),
+    "on_progress": ("percent",),
     "on_command": ("text",),
     "on_free_text": ("text",),
     "on_rejection": ("reason", "heard"),
     "on_error": ("code", "message"),
 }
 
-_SPACE = cv.All(cv.validate_bytes, cv.int_range(min=BLOCK))
+_SPACE = cv.All(cv.validate_bytes, cv.int_range(min=core("flash").BLOCK))
 
 CONFIG_SCHEMA = cv.All(
     # The link's action rests on parts of the `api` component that earlier releases lack.
@@ -74,8 +77,10 @@ CONFIG_SCHEMA = cv.All(
             cv.GenerateID(CONF_RAW_DATA_ID): cv.declare_id(cg.uint32),
             cv.Optional(CONF_MICROPHONE): microphone_source_schema(),
             cv.Optional(CONF_MODEL, default=str(BUNDLED)): validate_model,
+            cv.Optional(CONF_LANGUAGE): cv.string_strict,
+            cv.Optional(CONF_WHISTLE, default=False): cv.boolean,
             cv.Optional(CONF_MODEL_SPACE, default="8MB"): _SPACE,
-            cv.Optional(CONF_GRAMMAR_SPACE, default="750kB"): _SPACE,
+            cv.Optional(CONF_GRAMMAR_SPACE): _SPACE,
             cv.Optional(CONF_GRAMMAR_SAVE_DELAY, default="1min"): cv.All(
                 cv.positive_time_period_milliseconds,
                 cv.Range(min=cv.TimePeriod(seconds=1), max=cv.TimePeriod(hours=1)),
@@ -104,7 +109,10 @@ FINAL_VALIDATE_SCHEMA = checks.check
 
 async def to_code(config: ConfigType) -> None:
     add_to_project = build.add_to_host if CORE.is_host else build.add_to_esp32
-    add_to_project(Layout.of(config), model_path(config[CONF_MODEL]))
+    whistle = config[CONF_WHISTLE] or read_card(config).is_whistle
+    add_to_project(config, whistle)
+    if whistle:
+        cg.add_define("USE_OIDO_WHISTLE")
     ota.request_ota_state_listeners()
 
     recognizer = await _component(config, CONF_RECOGNIZER_ID)
@@ -112,6 +120,8 @@ async def to_code(config: ConfigType) -> None:
     link = await _component(config, CONF_LINK_ID, listener)
     cg.add(recognizer.store().set_save_delay(config[CONF_GRAMMAR_SAVE_DELAY]))
     cg.add(listener.set_pre_roll(config[CONF_PRE_ROLL]))
+    if language := config.get(CONF_LANGUAGE):
+        cg.add(listener.set_language(language))
 
     if "api" in CORE.config:
         for feature in ("USER_DEFINED_ACTIONS", "USER_DEFINED_ACTION_RESPONSES", "CUSTOM_SERVICES"):
@@ -131,8 +141,8 @@ async def to_code(config: ConfigType) -> None:
 
     for name, arguments in TRIGGERS.items():
         for conf in config.get(name, []):
-            strings = [(cg.std_string, argument) for argument in arguments]
-            await automation.build_callback_automation(listener, f"{name}.add", strings, conf)
+            values = [(cg.int_ if it == "percent" else cg.std_string, it) for it in arguments]
+            await automation.build_callback_automation(listener, f"{name}.add", values, conf)
     await _phrases_to_code(config, recognizer, listener)
 
 

@@ -2,15 +2,18 @@
 
 import logging
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
 
 import esphome.config_validation as cv
 import esphome.final_validate as fv
 from esphome.components.microphone import final_validate_microphone_source_schema
-from esphome.const import CONF_ID, CONF_MICROPHONE, CONF_PLATFORM
+from esphome.const import CONF_ID, CONF_MICROPHONE, CONF_MODEL, CONF_PLATFORM
 from esphome.core import CORE
 from esphome.types import ConfigType
 
 from .const import (
+    CONF_LANGUAGE,
     CONF_ON_PHRASE,
     CONF_OTA_SLOTS,
     CONF_SEND_AUDIO,
@@ -18,15 +21,18 @@ from .const import (
     CONF_VOICE_ASSISTANT,
     DOMAIN,
 )
-from .flash import Layout
+from .core import core
+from .model import layout_of, model_path, read_card
 from .phrases import compile_phrases
 
 _LOGGER = logging.getLogger(__name__)
 
 _SAMPLE_RATE = 16_000
-# Less than this holds no firmware with Wi-Fi and audio, or for a single slot, none at all.
-_SMALLEST_OTA_SLOT = 1_500_000
-_SMALLEST_SINGLE_SLOT = 750_000
+_PSRAM_BYTES = 8 << 20
+# The rings of the microphone and of the link, and what ESP-IDF and Wi-Fi put there.
+_OWN_PSRAM_BYTES = 576 << 10
+# As SPARE_PSRAM_BYTES in store.cpp.
+_PLAYBACK_PSRAM_BYTES = 1536 << 10
 # What Home Assistant does to the stream with other values would garble the text frame.
 _UNPROCESSED = {"noise_suppression_level": "0", "auto_gain": "0dBFS", "volume_multiplier": "1"}
 
@@ -34,9 +40,14 @@ _UNPROCESSED = {"noise_suppression_level": "0", "auto_gain": "0dBFS", "volume_mu
 def check(config: ConfigType) -> None:
     """Reports every problem at once."""
     full = fv.full_config.get()
-    problems = [*_microphones(config, full), *_assistant(config, full)]
+    problems = [*_model(config, full), *_microphones(config, full), *_assistant(config, full)]
     if CORE.is_esp32 and full["esp32"]["variant"] == "ESP32S3":
-        problems += [*_chip(full), *_flash(config, full), *_serial(config, full)]
+        problems += [
+            *_chip(full),
+            *_flash(config, full),
+            *_memory(config, full),
+            *_serial(config, full),
+        ]
     elif not CORE.is_host:
         problems.append("Oído needs the vector unit of an ESP32-S3; use a board with that chip")
     if problems:
@@ -70,7 +81,7 @@ def _chip(full: ConfigType) -> Iterator[str]:
 
 
 def _flash(config: ConfigType, full: ConfigType) -> Iterator[str]:
-    esp32, layout = full["esp32"], Layout.of(config)
+    esp32, layout = full["esp32"], layout_of(config)
     # The cache can't map most flash chips beyond 16 MB, where a larger table would put the model.
     if esp32["flash_size"] != "16MB":
         yield (
@@ -85,11 +96,52 @@ def _flash(config: ConfigType, full: ConfigType) -> Iterator[str]:
         )
     if not config[CONF_OTA_SLOTS] and full.get("ota"):
         yield "Updates over the air need two app slots; remove `ota:` or `ota_slots: false`"
-    if layout.app < (_SMALLEST_OTA_SLOT if layout.ota_slots else _SMALLEST_SINGLE_SLOT):
-        cure = ", or set `ota_slots: false` and update over USB" if layout.ota_slots else ""
+    if not layout.fits:
         yield (
             f"{layout.model / 1e6:.1f} MB for the model and {layout.grammar / 1e6:.1f} MB for the "
-            f"grammar leave too little flash for the firmware; use a smaller model{cure}"
+            f"grammar leave too little flash for the firmware; {_flash_cure(config, layout)}"
+        )
+
+
+def _flash_cure(config: ConfigType, layout: Any) -> str:
+    size, flash = model_path(config[CONF_MODEL]).stat().st_size, core("flash")
+    cures = ["use a smaller model"]
+    if flash.Layout.of(size, flash.BLOCK, layout.ota_slots).fits:
+        cures = ["lower `model_space` or `grammar_space`"]
+    if replace(layout, ota_slots=False).fits:
+        cures.append("set `ota_slots: false` and update over USB")
+    return ", or ".join(cures)
+
+
+def _memory(config: ConfigType, full: ConfigType) -> Iterator[str]:
+    needed = read_card(config).memory
+    room = _PSRAM_BYTES - _OWN_PSRAM_BYTES - layout_of(config).grammar
+    plays = "speaker" in full or "media_player" in full
+    free = room - _PLAYBACK_PSRAM_BYTES * plays
+    if needed > free:
+        cure = ", or a board that plays no sound" if needed <= room else ""
+        yield (
+            f"The model needs {needed / 1e6:.1f} MB of PSRAM, and this firmware leaves "
+            f"{free / 1e6:.1f} MB; use a smaller model{cure}"
+        )
+
+
+def _model(config: ConfigType, full: ConfigType) -> Iterator[str]:
+    hearing = read_card(config).hearing
+    if (language := config.get(CONF_LANGUAGE)) and language not in hearing.languages:
+        yield f"The model hears {', '.join(hearing.languages)}; give `language:` one of these"
+    if hearing.takes_commands:
+        return
+    refusal = hearing.refusal("The model")
+    if CONF_ON_PHRASE in config:
+        yield f"{refusal}; use `on_free_text:` in place of `on_phrase:`, or another model"
+    if "on_command" in config:
+        _LOGGER.warning("%s; `on_command:` will never run, but `on_free_text:` would", refusal)
+    if _text_microphones(full):
+        _LOGGER.warning(
+            "%s; its assistant needs the engine Oído Open vocabulary, and another agent than "
+            "Home Assistant's own",
+            refusal,
         )
 
 

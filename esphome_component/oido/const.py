@@ -11,6 +11,7 @@ REPOSITORY = Path(__file__).resolve().parents[2]
 
 CONF_GRAMMAR_SAVE_DELAY = "grammar_save_delay"
 CONF_GRAMMAR_SPACE = "grammar_space"
+CONF_LANGUAGE = "language"
 CONF_MODEL_SPACE = "model_space"
 CONF_ON_PHRASE = "on_phrase"
 CONF_OTA_SLOTS = "ota_slots"
@@ -20,6 +21,7 @@ CONF_RECOGNIZER_ID = "recognizer_id"
 CONF_SEND_AUDIO = "send_audio"
 CONF_SERIAL = "serial"
 CONF_VOICE_ASSISTANT = "voice_assistant"
+CONF_WHISTLE = "whistle"
 
 oido_ns = cg.esphome_ns.namespace(DOMAIN)
 Listener = oido_ns.class_("Listener", cg.Component)

@@ -8,6 +8,11 @@ namespace esphome::oido {
 static constexpr uint8_t LINK_VERSION = 1;
 static constexpr uint32_t CLIENT_SAMPLES = 1 << 15;
 static constexpr uint32_t FORGOTTEN_MS = 3000;
+#ifdef USE_OIDO_WHISTLE
+static constexpr bool RUNS_WHISTLE = true;
+#else
+static constexpr bool RUNS_WHISTLE = false;
+#endif
 
 enum class Operation : uint8_t { INFO, BEGIN, WRITE, COMMIT, START, AUDIO, CANCEL };
 enum class Mode : uint8_t { LIVE, RECORDING, MICROPHONE };
@@ -59,7 +64,8 @@ Reply Link::dispatch_(uint8_t operation, Reader &request) {
       const uint32_t id = request.u32();
       const uint8_t mode = request.u8();
       const uint32_t grammar_hash = request.u32();
-      return request.is_short ? cut_off : this->start_(id, mode, grammar_hash);
+      return request.is_short ? cut_off
+                              : this->start_(id, mode, grammar_hash, request.last_string());
     }
     case Operation::AUDIO: {
       const uint32_t id = request.u32(), offset = request.u32();
@@ -80,21 +86,26 @@ bool Link::is_busy_() const {
 
 Reply Link::info_() {
   const Store &store = this->recognizer_.store();
-  const oido_model none{nullptr, 0, 0, 0, "", "", ""};
+  oido_model none{};
+  none.name = none.language = none.units = "";
+  none.streams = true;
   const oido_model &model = store.engine() ? store.engine()->model : none;
   Writer info;
   info.mac_address();
   info.u8(this->is_busy_() | this->recognizer_.is_muted() << 1 |
-          this->recognizer_.has_microphone() << 2 | this->listener_.has_assistant() << 3);
+          this->recognizer_.has_microphone() << 2 | this->listener_.has_assistant() << 3 |
+          !model.streams << 4 | (model.takes_names != 0) << 5 | RUNS_WHISTLE << 6);
   info.u32(model.hash).u32(store.engine() && store.home() ? store.home()->handle.hash : 0);
   info.u32(CHUNK_BYTES);
   info.u32(store.grammar_partition().bytes.size()).u32(store.model_partition().bytes.size());
   info.string(App.get_name().c_str()).string(store.problem());
-  info.string(model.name).string(model.language).string(model.units);
-  return info.string(this->listener_.sentences());
+  const std::string_view languages = model.language;
+  info.string(model.name).string(languages.substr(0, languages.find(' '))).string(model.units);
+  return info.string(this->listener_.sentences()).string(languages).u32(store.memory_for_model());
 }
 
-Reply Link::start_(uint32_t id, uint8_t mode_number, uint32_t grammar_hash) {
+Reply Link::start_(uint32_t id, uint8_t mode_number, uint32_t grammar_hash,
+                   const std::string &language) {
   const auto mode = static_cast<Mode>(mode_number);
   const Store &store = this->recognizer_.store();
   if (id == 0 || mode > Mode::MICROPHONE) {
@@ -116,16 +127,19 @@ Reply Link::start_(uint32_t id, uint8_t mode_number, uint32_t grammar_hash) {
   if (!this->has_buffer_) {
     return {Status::REFUSED, oido_status_message(OIDO_NO_MEMORY)};
   }
+  if (!language.empty() && !store.engine()->hears(language)) {
+    return {Status::REFUSED, "its model doesn't hear that language"};
+  }
   const auto grammar = grammar_hash == 0 ? nullptr : store.home();
   if (grammar_hash != (grammar ? grammar->handle.hash : 0)) {
     return {Status::OTHER_GRAMMAR, ""};
   }
 
   const oido_mode ending = mode == Mode::RECORDING ? OIDO_RECORDING : OIDO_LIVE;
-  this->turn_ =
-      mode == Mode::MICROPHONE
-          ? this->recognizer_.listen(Purpose::CLIENT, ending, grammar)
-          : this->recognizer_.begin(Purpose::CLIENT, ending, grammar, this->client_audio_);
+  this->turn_ = mode == Mode::MICROPHONE
+                    ? this->recognizer_.listen(Purpose::CLIENT, ending, grammar, language)
+                    : this->recognizer_.begin(Purpose::CLIENT, ending, grammar, this->client_audio_,
+                                              language);
   this->turn_id_ = id;
   this->received_bytes_ = 0;
   this->asked_at_ms_ = millis();
@@ -163,7 +177,7 @@ Reply Link::audio_(uint32_t id, uint32_t offset, bool last, std::span<const uint
   }
   // The result waits for the recognizer's loop(), which may yet find the microphone muted.
   const oido_phase phase = std::min<oido_phase>(turn.phase, OIDO_SPEECH);
-  return Writer().u8(phase).u32(this->received_bytes_).string(turn.get_partial());
+  return Writer().u8(phase).u32(this->received_bytes_).string(turn.get_partial()).u8(turn.work);
 }
 
 Reply Link::cancel_(uint32_t id) {

@@ -21,7 +21,7 @@ class Link : public Component {
  protected:
   Reply dispatch_(uint8_t operation, Reader &request);
   Reply info_();
-  Reply start_(uint32_t id, uint8_t mode, uint32_t grammar_hash);
+  Reply start_(uint32_t id, uint8_t mode, uint32_t grammar_hash, const std::string &language);
   Reply audio_(uint32_t id, uint32_t offset, bool last, std::span<const uint8_t> pcm);
   Reply cancel_(uint32_t id);
   bool is_busy_() const;

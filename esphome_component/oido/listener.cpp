@@ -59,7 +59,8 @@ std::shared_ptr<Turn> Listener::listen_(Purpose purpose, oido_mode mode, uint32_
     this->on_speech_end.call();
   }
   this->shown_.clear();
-  this->turn_ = this->recognizer_.listen(purpose, mode, grammar, past_samples);
+  this->shown_work_ = 0;
+  this->turn_ = this->recognizer_.listen(purpose, mode, grammar, this->language_, past_samples);
   return this->turn_;
 }
 
@@ -78,6 +79,17 @@ void Listener::loop() {
 }
 
 void Listener::follow_(Turn &turn) {
+  // A model that doesn't stream begins its work when the speaker has finished.
+  const int work = turn.work, shown = std::exchange(this->shown_work_, work);
+  if (work > 0) {
+    if (shown == 0) {
+      this->end_speech_(true);
+    }
+    if (shown != work) {
+      this->on_progress.call(work);
+    }
+    return;
+  }
   if (turn.phase != OIDO_SPEECH) {
     return;
   }
@@ -93,10 +105,8 @@ void Listener::follow_(Turn &turn) {
   }
 }
 
-void Listener::report_(Turn &turn) {
-  const oido_result &result = turn.result;
-  const bool continuous = turn.purpose == Purpose::CONTINUOUS;
-  const bool spoke = turn.fault == Fault::NONE && result.reason != OIDO_NO_SPEECH;
+/// `spoke`: whether there was speech, even if its start has not been reported.
+void Listener::end_speech_(bool spoke) {
   // A short word can begin and end between two passes of the loop.
   if (spoke && !this->speaking_) {
     this->on_speech_start.call();
@@ -104,6 +114,13 @@ void Listener::report_(Turn &turn) {
   if (std::exchange(this->speaking_, false) || spoke) {
     this->on_speech_end.call();
   }
+}
+
+void Listener::report_(Turn &turn) {
+  const oido_result &result = turn.result;
+  const bool continuous = turn.purpose == Purpose::CONTINUOUS;
+  const bool spoke = turn.fault == Fault::NONE && result.reason != OIDO_NO_SPEECH;
+  this->end_speech_(spoke && this->shown_work_ == 0);
   if (turn.fault != Fault::NONE) {
     if (!continuous || turn.fault != Fault::BUSY) {
       this->report_fault_(turn.fault);

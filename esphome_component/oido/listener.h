@@ -39,6 +39,7 @@ class Listener : public Component {
 
   void set_assistant(Assistant *assistant) { this->assistant_ = assistant; }
   void set_pre_roll(uint32_t ms) { this->pre_roll_samples_ = ms * SAMPLES_PER_MS; }
+  void set_language(const char *language) { this->language_ = language; }
   void add_phrase(const char *sentence, Trigger<std::string> *trigger) {
     this->phrases_.push_back({sentence, trigger});
   }
@@ -69,6 +70,7 @@ class Listener : public Component {
   CallbackManager<void()> on_speech_start, on_speech_end;
   CallbackManager<void(std::string)> on_partial, on_command, on_free_text;
   CallbackManager<void(std::string, std::string)> on_rejection, on_error;
+  CallbackManager<void(int)> on_progress;
 
  protected:
   struct Phrase {
@@ -78,6 +80,7 @@ class Listener : public Component {
 
   std::shared_ptr<Turn> listen_(Purpose purpose, oido_mode mode, uint32_t past_samples);
   void follow_(Turn &turn);
+  void end_speech_(bool spoke);
   void report_(Turn &turn);
   void report_fault_(Fault fault);
   bool run_phrase_(const char *text);
@@ -91,10 +94,12 @@ class Listener : public Component {
   std::vector<speaker::Speaker *> speakers_;
 #endif
   uint32_t pre_roll_samples_{0};
+  std::string language_;
 
   std::shared_ptr<Turn> turn_;
   bool speaking_{false};
   std::string shown_;
+  int shown_work_{0};
   bool continuous_{false};
   uint32_t played_at_ms_{0};
 };

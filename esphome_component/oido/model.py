@@ -5,13 +5,15 @@ import re
 import struct
 import zlib
 from pathlib import Path
+from typing import Any
 
 import esphome.config_validation as cv
 from esphome import external_files
-from esphome.const import CONF_URL
+from esphome.const import CONF_MODEL, CONF_URL
 from esphome.types import ConfigType
 
-from .const import DOMAIN, REPOSITORY
+from .const import CONF_GRAMMAR_SPACE, CONF_MODEL_SPACE, CONF_OTA_SLOTS, DOMAIN, REPOSITORY
+from .core import core
 
 CONF_SHA256 = "sha256"
 BUNDLED = REPOSITORY / "models" / "english.oido"
@@ -19,7 +21,7 @@ BUNDLED = REPOSITORY / "models" / "english.oido"
 # The prefix, then the head of the first record, whose body begins with three texts.
 _PREFIX = struct.Struct("<4sIII")
 _TEXTS_OFFSET = _PREFIX.size + 32
-_VERSION = 1
+_VERSION = 2
 
 
 def _validate_sha256(value: object) -> str:
@@ -59,9 +61,17 @@ def model_path(model: Path | ConfigType) -> Path:
     return path
 
 
-def read_units(path: Path) -> tuple[str, ...]:
-    _name, _language, units, _ = path.read_bytes()[_TEXTS_OFFSET:].split(b"\0", 3)
-    return tuple(units.decode().split("\n"))
+def read_card(config: ConfigType) -> Any:
+    """The `Card` of the component's model."""
+    return core("hearing").Card.read(model_path(config[CONF_MODEL]).read_bytes())
+
+
+def layout_of(config: ConfigType) -> Any:
+    """The `Layout` of the flash."""
+    flash = core("flash")
+    model = max(config[CONF_MODEL_SPACE], model_path(config[CONF_MODEL]).stat().st_size)
+    usual = flash.usual_grammar_space(read_card(config).hearing.takes_commands)
+    return flash.Layout.of(model, config.get(CONF_GRAMMAR_SPACE, usual), config[CONF_OTA_SLOTS])
 
 
 def _sha256(path: Path) -> str:

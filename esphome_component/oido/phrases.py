@@ -1,19 +1,12 @@
 """Compiles the sentences of `on_phrase` with the part of the grammar compiler that needs only the
 standard library."""
 
-import importlib
-import importlib.util
-import sys
-from types import ModuleType
-
 import esphome.config_validation as cv
-from esphome.const import CONF_MODEL
 from esphome.types import ConfigType
 
-from .const import CONF_ON_PHRASE, CONF_PHRASES, REPOSITORY
-from .model import model_path, read_units
-
-_CORE = "oido_core"
+from .const import CONF_ON_PHRASE, CONF_PHRASES
+from .core import core
+from .model import read_card
 
 
 def validate_sentence(value: object) -> str:
@@ -28,18 +21,11 @@ def compile_phrases(config: ConfigType) -> bytes:
     groups = [automation[CONF_PHRASES] for automation in config.get(CONF_ON_PHRASE, [])]
     if not groups:
         return b""
-    units = read_units(model_path(config[CONF_MODEL]))
+    hearing = read_card(config).hearing
     try:
-        grammar, _ = _core("grammar.phrases").compile_phrases(units, groups)
-    except _core("errors").OidoError as error:
+        grammar, _ = core("grammar.phrases").compile_phrases(
+            hearing.units, groups, hearing.language
+        )
+    except core("errors").OidoError as error:
         raise cv.Invalid(str(error), [CONF_ON_PHRASE]) from None
     return bytes(grammar.data)
-
-
-def _core(name: str) -> ModuleType:
-    if _CORE not in sys.modules:
-        package = REPOSITORY / "custom_components" / "oido" / "core" / "__init__.py"
-        spec = importlib.util.spec_from_file_location(_CORE, package)
-        assert spec is not None
-        sys.modules[_CORE] = importlib.util.module_from_spec(spec)
-    return importlib.import_module(f"{_CORE}.{name}")

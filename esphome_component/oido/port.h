@@ -37,6 +37,8 @@ bool write_partition(const Partition &partition, size_t offset, std::span<const 
 bool start_task(void (*run)(void *), void *argument);
 /// For that task: blocks until wake_task() has been called since this last returned.
 void sleep_task();
+/// For that task: lets tasks of a lower priority run for a moment.
+void rest_task();
 /// For any other task. Never blocks.
 void wake_task();
 

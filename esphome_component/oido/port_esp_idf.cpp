@@ -72,6 +72,8 @@ bool start_task(void (*run)(void *), void *argument) {
 
 void sleep_task() { ulTaskNotifyTake(pdTRUE, portMAX_DELAY); }
 
+void rest_task() { vTaskDelay(1); }
+
 void wake_task() { xTaskNotifyGive(task); }
 
 #ifdef USE_OIDO_SERIAL

@@ -84,6 +84,8 @@ void sleep_task() {
   task_alarm.rung = false;
 }
 
+void rest_task() { std::this_thread::yield(); }
+
 void wake_task() {
   std::lock_guard lock(task_alarm.mutex);
   task_alarm.rung = true;

@@ -68,10 +68,12 @@ Fault Recognizer::obstacle(Purpose purpose) const {
 
 std::shared_ptr<Turn> Recognizer::begin(Purpose purpose, oido_mode mode,
                                         std::shared_ptr<const Grammar> grammar,
-                                        const AudioRing &audio, uint32_t past_samples) {
+                                        const AudioRing &audio, const std::string &language,
+                                        uint32_t past_samples) {
   auto turn = std::make_shared<Turn>();
   turn->purpose = purpose;
   turn->mode = mode;
+  turn->language = language;
   turn->grammar = std::move(grammar);
   turn->audio = &audio;
   turn->position = turn->first_sample = audio.head() - past_samples;
@@ -88,10 +90,11 @@ std::shared_ptr<Turn> Recognizer::begin(Purpose purpose, oido_mode mode,
 
 std::shared_ptr<Turn> Recognizer::listen(Purpose purpose, oido_mode mode,
                                          std::shared_ptr<const Grammar> grammar,
-                                         uint32_t past_samples) {
+                                         const std::string &language, uint32_t past_samples) {
   const AudioRing &audio = this->microphone_audio_;
   const uint32_t kept = std::min(audio.head() - this->unbroken_from_, audio.capacity() / 2);
-  auto turn = this->begin(purpose, mode, std::move(grammar), audio, std::min(past_samples, kept));
+  auto turn =
+      this->begin(purpose, mode, std::move(grammar), audio, language, std::min(past_samples, kept));
   this->tend_microphone_();
   return turn;
 }

@@ -63,10 +63,11 @@ class Recognizer : public Component
   /// over already, with that fault. Otherwise `over` is set in a later loop().
   std::shared_ptr<Turn> begin(Purpose purpose, oido_mode mode,
                               std::shared_ptr<const Grammar> grammar, const AudioRing &audio,
-                              uint32_t past_samples = 0);
+                              const std::string &language, uint32_t past_samples = 0);
   /// As begin(), on the microphone, from as many of `past_samples` ago as it has been running.
   std::shared_ptr<Turn> listen(Purpose purpose, oido_mode mode,
-                               std::shared_ptr<const Grammar> grammar, uint32_t past_samples = 0);
+                               std::shared_ptr<const Grammar> grammar, const std::string &language,
+                               uint32_t past_samples = 0);
   /// Does nothing if `turn` is null or over.
   void end(std::shared_ptr<Turn> turn, Fault fault);
   void end_current(Fault fault) { this->end(this->turn_, fault); }

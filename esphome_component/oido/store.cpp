@@ -62,6 +62,12 @@ void Store::dump_config() const {
                 test.network_cycles, test.search_cycles);
 }
 
+size_t Store::memory_for_model() const {
+  const size_t all =
+      port::available(port::Heap::LARGE) + (this->engine_ ? this->engine_->large_size : 0);
+  return all - std::min(all, this->grammar_partition_.bytes.size());
+}
+
 void Store::unload_model() {
   this->engine_ = nullptr;
   this->problem_ = "a model is being installed";

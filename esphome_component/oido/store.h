@@ -32,6 +32,9 @@ class Store {
   const port::Partition &model_partition() const { return this->model_partition_; }
   const port::Partition &grammar_partition() const { return this->grammar_partition_; }
 
+  /// The most PSRAM that a model could have in place of this one, with room left for a grammar.
+  size_t memory_for_model() const;
+
   /// Lets go of the model, so that its partition can be written.
   void unload_model();
   /// `then` runs once the model is in use, or problem() says why not.

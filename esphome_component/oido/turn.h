@@ -21,6 +21,12 @@ struct Engine {
   size_t fast_size, large_size;
   size_t cache_size;  // the part of `large` that holds copies of weights
   oido_self_test_report self_test;
+
+  bool hears(const std::string &language) const {
+    const std::string known = std::string(" ") + this->model.language + " ";
+    return language.find(' ') == std::string::npos &&
+           known.find(" " + language + " ") != std::string::npos;
+  }
 };
 
 /// A grammar that has been checked. `memory` is null for one in the firmware.
@@ -42,6 +48,7 @@ struct Turn {
   // Fixed before the worker sees the turn.
   Purpose purpose;
   oido_mode mode;
+  std::string language;  // empty for the model to find out
   std::shared_ptr<const Grammar> grammar;
   const AudioRing *audio;
   uint32_t first_sample;
@@ -53,6 +60,7 @@ struct Turn {
   // From the worker to the main loop. The last three are for reading once the phase is OIDO_DONE.
   std::atomic<uint32_t> position;
   std::atomic<oido_phase> phase;
+  std::atomic<uint8_t> work;  // per cent, and 0 until a model that doesn't stream has begun
   Mutex partial_lock;
   std::string partial;
   bool audio_lost;

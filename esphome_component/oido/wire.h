@@ -68,6 +68,9 @@ class Reader {
   uint16_t u16() { return this->integer_(2); }
   uint32_t u32() { return this->integer_(4); }
 
+  /// A last field, which earlier releases don't send.
+  std::string last_string() const { return {this->rest.begin(), std::ranges::find(this->rest, 0)}; }
+
   std::span<const uint8_t> rest;
   bool is_short{false};
 

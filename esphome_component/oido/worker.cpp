@@ -7,9 +7,6 @@
 
 namespace esphome::oido {
 
-// Between pieces the task looks for jobs, and for a turn that has been dropped.
-static constexpr uint32_t PIECE_SAMPLES = 80 * SAMPLES_PER_MS;
-
 bool Worker::start() {
   return port::start_task([](void *worker) { static_cast<Worker *>(worker)->run_(); }, this);
 }
@@ -67,7 +64,7 @@ bool Worker::run_job_() {
 }
 
 /// Feeds one piece of audio. False if there is nothing to do.
-static bool advance(Turn &turn, oido_engine *engine) {
+bool Worker::feed_(Turn &turn, oido_engine *engine) {
   // The head is read first: if the turn is still open after that, all of it belongs to the turn.
   const uint32_t head = turn.audio->head();
   const bool closed = turn.closed;
@@ -81,11 +78,18 @@ static bool advance(Turn &turn, oido_engine *engine) {
   if (waiting == 0) {
     oido_finish(engine);
   } else {
-    const auto piece = turn.audio->peek(position, std::min(waiting, PIECE_SAMPLES));
-    turn.position += oido_feed(engine, piece.data(), piece.size());
+    // A copy, because the ring may come round many times while a slow model has the last piece.
+    const auto piece = turn.audio->peek(position, std::min<uint32_t>(waiting, this->piece_.size()));
+    std::ranges::copy(piece, this->piece_.begin());
     turn.audio_lost = !turn.audio->has(position);
+    if (!turn.audio_lost) {
+      turn.position += oido_feed(engine, this->piece_.data(), piece.size());
+    }
   }
   const oido_phase phase = turn.audio_lost ? OIDO_DONE : oido_get_phase(engine);
+  if (phase != OIDO_DONE) {
+    turn.work = 0;
+  }
   if (phase == OIDO_SPEECH) {
     const char *partial = oido_get_partial(engine);
     LockGuard guard(turn.partial_lock);
@@ -97,6 +101,23 @@ static bool advance(Turn &turn, oido_engine *engine) {
   if (turn.phase.exchange(phase) != phase) {
     App.wake_loop_threadsafe();
   }
+  return true;
+}
+
+/// Called from within the engine. False drops the work, for a new turn, a mute or an update.
+bool Worker::on_progress_(uint32_t per_cent) {
+  // ESPHome's loop shares the core by time slices. The idle task doesn't, and firmware may have the
+  // task watchdog check it.
+  constexpr uint32_t REST_EVERY_MS = 500;
+  if (millis() - this->rested_at_ms_ >= REST_EVERY_MS) {
+    port::rest_task();
+    this->rested_at_ms_ = millis();
+  }
+  LockGuard guard(this->lock_);
+  if (this->turn_is_new_) {
+    return false;
+  }
+  this->turn_->work = std::clamp<uint32_t>(per_cent, 1, 100);
   return true;
 }
 
@@ -114,9 +135,14 @@ bool Worker::advance_turn_() {
     return false;
   }
   if (is_new) {
+    oido_set_language(engine->handle, turn->language.empty() ? nullptr : turn->language.c_str());
+    const auto on_progress = [](void *worker, uint32_t per_cent) {
+      return static_cast<Worker *>(worker)->on_progress_(per_cent);
+    };
+    oido_set_progress(engine->handle, on_progress, this);
     oido_start(engine->handle, turn->grammar ? &turn->grammar->handle : nullptr, turn->mode);
   }
-  return advance(*turn, engine->handle);
+  return this->feed_(*turn, engine->handle);
 }
 
 }  // namespace esphome::oido

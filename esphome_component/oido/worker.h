@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <list>
 
@@ -27,6 +28,8 @@ class Worker {
   [[noreturn]] void run_();
   bool run_job_();
   bool advance_turn_();
+  bool feed_(Turn &turn, oido_engine *engine);
+  bool on_progress_(uint32_t per_cent);
 
   Mutex lock_;  // guards the next five
   std::list<Job> jobs_;
@@ -36,6 +39,10 @@ class Worker {
   bool turn_is_new_{false};
 
   std::atomic<bool> asleep_{false};
+
+  uint32_t rested_at_ms_{0};
+  // Between pieces the task looks for jobs, and for a turn that has been dropped.
+  std::array<int16_t, 80 * SAMPLES_PER_MS> piece_;
 };
 
 }  // namespace esphome::oido

@@ -11,3 +11,5 @@ oido:
   serial: true
   ota_slots: false
   model_space: 15MB
+  # So that `oido model install` can put Whistle on it.
+  whistle: true

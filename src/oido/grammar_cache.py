@@ -14,6 +14,7 @@ from .engine import Grammar
 from .model import Model
 
 KEPT = 20
+HASHED_BYTES = 8 << 20  # more than the compiler takes of a file
 COMPILER = ("oido", "oido.core", "hassil", "home_assistant_intents")
 
 
@@ -25,11 +26,11 @@ def _entry(model: Model, home: Path | None, sentences: Sequence[Path]) -> Path |
     folders = [Path(str(spec.origin)).parent for spec in map(find_spec, COMPILER) if spec]
     code = [file for folder in folders for file in folder.rglob("*.py")]
     code += folders[1].glob("data/*")
-    digest = hashlib.sha256(repr((model.units, home, sentences)).encode())
+    digest = hashlib.sha256(repr((model.hearing, home, sentences)).encode())
     digest.update(repr([(file, file.stat().st_ctime_ns) for file in sorted(code)]).encode())
     for file in files:
         with file.open("rb") as contents:
-            digest.update(hashlib.file_digest(contents, "sha256").digest())
+            digest.update(hashlib.sha256(contents.read(HASHED_BYTES)).digest())
     root = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     return root / "oido" / f"{digest.hexdigest()}.grammar"
 
@@ -52,9 +53,12 @@ def cached_grammar(
         with suppress(OSError, ValueError, OidoError):
             warned, data = entry.read_bytes().split(b"\n", 1)
             return Grammar(model, data), json.loads(warned)
-    from .home import grammar_from_files
+    from .home import grammar_from_files, names_from_file
 
-    compiled = grammar_from_files(home, sentences, model.units)
+    if home and model.hearing.takes_names:
+        compiled = names_from_file(home, model.hearing)
+    else:
+        compiled = grammar_from_files(home, sentences, model.units, model.hearing.language)
     warnings = [str(warning) for warning in compiled.warnings]
     if entry:
         with suppress(OSError):

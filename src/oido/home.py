@@ -5,10 +5,11 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from oido.core.grammar.compiler import compile_grammar
+from oido.core.grammar.compiler import compile_for, compile_grammar
 from oido.core.grammar.files import read_sentences, read_yaml
 from oido.core.grammar.home import Area, Entity, Floor, Home
 from oido.core.grammar.result import CompiledGrammar, GrammarError, quoted
+from oido.core.hearing import Hearing
 
 _SECTIONS = ("floors", "areas", "entities", "pronunciations")
 _ENTITY_KEYS = ("domain", "device_class", "area", "supported_features", "supported_color_modes")
@@ -29,6 +30,13 @@ def grammar_from_files(
         return compile_grammar(units, names, documents, language=language)
     except GrammarError as error:
         raise GrammarError(error.cause, error.source or (str(home) if home else None)) from None
+
+
+def names_from_file(home: Path, hearing: Hearing) -> CompiledGrammar:
+    """For a model that favours names, and follows no grammar."""
+    names = compile_for(hearing, read_home(home), {})
+    assert names
+    return names
 
 
 def read_home(path: Path) -> Home:

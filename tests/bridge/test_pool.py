@@ -7,6 +7,7 @@ import pytest
 
 from oido.core import pool as pool_module
 from oido.core.frame import Frame
+from oido.core.hearing import Hearing
 from oido.core.link import LinkError, Status, StatusError
 from oido.core.pool import Heard, Pool, StalledError, UnavailableError
 from oido.core.result import Kind, Reason, Result
@@ -16,15 +17,19 @@ COMMAND = Result(Kind.COMMAND, "open the gate", Reason.ACCEPTED, grammar_hash=7)
 FREE = Result(Kind.FREE, "don't open the gate", Reason.NO_MATCH, grammar_hash=7)
 # No text frame starts with this sample.
 FAINT = b"\1\0"
+ENGLISH = Hearing(("en",), ("", "a"))
+SPANISH = Hearing(("es",), ("", "a"))
+WHISTLE = Hearing(("en", "de", "es"), takes_names=True, streams=False)
 
 
 class Echo:
-    def __init__(self, name="echo", errors=()):
+    def __init__(self, name="echo", errors=(), hearing=ENGLISH):
+        self.hearing = hearing
         self.name = name
         self.errors = list(errors)
         self.turns = []
 
-    async def recognize(self, audio, live, on_partial):
+    async def recognize(self, audio, request):
         text, last = b"", False
         while not last:
             await audio.wait(2 + len(text), 2, 0.01)
@@ -32,7 +37,7 @@ class Echo:
             text += data
             if self.errors:
                 raise self.errors.pop(0)
-            on_partial(text.decode())
+            request.on_partial(text.decode())
         self.turns.append(text.decode())
         return replace(COMMAND, text=text.decode())
 
@@ -167,3 +172,40 @@ def test_what_is_passed_on(heard, commands_only, open_vocabulary):
     known = {"grammar_hashes": {7}, "local_phrases": ["ring the bell"]}
     assert judge(heard, open_vocabulary=False, **known) is commands_only
     assert judge(heard, open_vocabulary=True, **known) is open_vocabulary
+
+
+async def test_a_turn_goes_to_an_engine_that_hears_its_language_and_suits_its_purpose():
+    models = {"english": ENGLISH, "spanish": SPANISH, "whistle": WHISTLE}
+    pool = pool_of(*(Echo(name, hearing=hearing) for name, hearing in models.items()))
+
+    async def engine_for(language, commands):
+        return (await pool.hear(stream(b"hi"), language=language, commands=commands)).engine.name
+
+    assert await engine_for("en-GB", True) == "english"
+    assert await engine_for("es_MX", True) == "spanish"
+    assert await engine_for("es", False) == "whistle"
+    with pytest.raises(UnavailableError) as refusal:
+        await engine_for("de", True)
+    assert "english: its model hears en, not 'de'" in str(refusal.value)
+    assert "whistle: its model offers open vocabulary only" in str(refusal.value)
+
+
+async def test_a_turn_that_waits_for_one_language_does_not_hold_up_another():
+    pool = pool_of(Echo("english"), Echo("spanish", hearing=SPANISH))
+    first, release = await hold(pool)
+    second = asyncio.create_task(pool.hear(stream(b"next"), language="en"))
+    await asyncio.sleep(0)
+
+    assert (await pool.hear(stream(b"hola"), language="es")).result.text == "hola"
+    assert not second.done()
+    release.set()
+    await asyncio.gather(first, second)
+
+
+async def test_a_turn_waits_longer_for_a_model_that_does_not_stream():
+    pool = pool_of(Echo(hearing=WHISTLE), wait_s=0.01)
+    turn, release = await hold(pool)
+    with pytest.raises(UnavailableError, match=r"stayed busy for 0\.06 s"):
+        await pool.hear(stream(b"late"))
+    release.set()
+    await turn

@@ -20,8 +20,8 @@ class Recorder:
     def describe(self):
         return Info()
 
-    async def transcribe(self, stream, on_partial):
-        self.audio = b""
+    async def transcribe(self, stream, language, on_partial):
+        self.audio, self.language = b"", language
         async for chunk in stream:
             self.audio += chunk
             on_partial("so far")

@@ -52,7 +52,7 @@ async def test_info_describes_the_device(satellite, assistant, model, home_gramm
     info = await assistant.device.refresh()
 
     assert (info.name, info.mac, info.problem) == (satellite.name, satellite.mac, "")
-    assert (info.model_hash, info.units) == (model.hash, model.units)
+    assert (info.model_hash, info.hearing) == (model.hash, model.hearing)
     assert (info.grammar_hash, info.phrases) == (home_grammar.hash, ("ring the dinner bell",))
     assert (info.busy, info.has_microphone, info.sends_frames) == (False, True, True)
 

@@ -282,5 +282,5 @@ def test_a_grammar_that_is_too_large_is_refused(monkeypatch):
     [(("",), "en", "can't follow a grammar"), (PIECES, "de", "must be in English or Spanish")],
 )
 def test_a_model_that_takes_no_grammar_is_told_so(units, language, cause):
-    with pytest.raises(GrammarError, match=f"this model takes no commands, as .*{cause}"):
+    with pytest.raises(GrammarError, match=f"this model offers open vocabulary only, as .*{cause}"):
         compile_phrases(units, [["go"]], language)

@@ -16,11 +16,15 @@ from pytest_homeassistant_custom_component.common import MockConfigEntry
 from custom_components.oido.core import link
 from custom_components.oido.core.frame import Frame
 from custom_components.oido.core.grammar.reader import Reader
+from custom_components.oido.core.hearing import Hearing
 from custom_components.oido.core.lexicon import PHONEMES
 from custom_components.oido.core.link import Operation, Status, Target
 from custom_components.oido.core.result import Kind, Reason, Result
 
-UNITS = ("", *PHONEMES)
+SPANISH = Hearing(("es",), ("", " ", *"abcdefghijklmnopqrstuvwxyzáéíóúüñ"))
+TRANSDUCER = Hearing(("en",), streams=False)
+WHISTLE = Hearing(("en", "de", "es"), takes_names=True, streams=False)
+BUNDLED = Hearing(("en",), ("", *PHONEMES))
 ENCRYPTION_KEY = base64.b64encode(b"k" * 32).decode()
 FEATURES = api.VoiceAssistantFeature
 _numbers = count(1)
@@ -29,7 +33,12 @@ _numbers = count(1)
 class Board:
     """Hears whatever it is told that it heard, and matches that against the grammar it was sent."""
 
-    def __init__(self, hass, name, *, has_oido=True, sends_frames=True, phrases=()):
+    def __init__(
+        self, hass, name, *, has_oido=True, sends_frames=True, phrases=(), hearing=BUNDLED
+    ):
+        self.hearing = hearing
+        self.language = None
+        """That of the last turn of real audio."""
         self.hass = hass
         self.name = name
         self.mac = f"aa:bb:cc:00:{next(_numbers).to_bytes(2).hex(':')}"
@@ -60,7 +69,10 @@ class Board:
         return self.recognize(sentence).kind is Kind.COMMAND
 
     def recognize(self, words):
-        command = self.grammar and Reader(self.grammar, UNITS).command(words)
+        model = self.hearing
+        if not model.takes_commands:
+            return Result(Kind.FREE, words, Reason.NO_GRAMMAR, 90, self.grammar_hash, words)
+        command = self.grammar and Reader(self.grammar, model.units, model.language).command(words)
         result = Result(Kind.FREE, words, Reason.NO_MATCH, 90, self.grammar_hash, words, "", 2, 1.7)
         if not command:
             return replace(result, nearest="open the Garage Door")
@@ -146,7 +158,9 @@ class Board:
             raise api.APIConnectionError("connection lost")
         if self.busy and operation is Operation.START:
             status, body = Status.BUSY, b"\0"
-        elif operation is Operation.START and request[9:13] != self.grammar[12:16]:
+        elif operation is Operation.START and request[9:13] != self.grammar_hash.to_bytes(
+            4, "little"
+        ):
             status, body = Status.OTHER_GRAMMAR, b"\0"
         else:
             status, body = Status.OK, self._answer(operation, request[4:])
@@ -166,7 +180,7 @@ class Board:
             case Operation.COMMIT:
                 self.grammar = self._received
             case Operation.START:
-                self.audio = b""
+                self.audio, self.language = b"", fields[9:-1].decode()
             case Operation.AUDIO:
                 self.audio += fields[9:]
                 last = fields[8]
@@ -177,10 +191,14 @@ class Board:
     def _info(self):
         numbers = (not self.problem, self.grammar_hash, 16_000, self.max_grammar, 8 << 20)
         mac = bytes.fromhex(self.mac.replace(":", ""))
-        model = ("", "", "") if self.problem else ("english", "en", "\n".join(UNITS))
+        it = self.hearing
+        model = ("", "", "") if self.problem else ("model", it.language, "\n".join(it.units))
         strings = (self.name, self.problem, *model, "\n".join(self.phrases), "")
-        head = struct.pack("<6sB5I", mac, 4 | 8 * self.sends_frames, *numbers)
-        return head + "\0".join(strings).encode()
+        flags = 4 | 8 * self.sends_frames | 16 * (not it.streams) | 32 * it.takes_names
+        info = struct.pack("<6sB5I", mac, flags, *numbers) + "\0".join(strings).encode()
+        if it == BUNDLED:
+            return info  # as the first release sends it
+        return info + " ".join(it.languages).encode() + struct.pack("<xI", 6 << 20)
 
     def _result(self):
         it = self.recognize(self.hears)

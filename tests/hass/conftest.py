@@ -1,15 +1,19 @@
 import os
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
 from homeassistant.components import assist_pipeline
+from homeassistant.components.repairs import repairs_flow_manager
 from homeassistant.helpers import area_registry as ar
 from homeassistant.helpers import entity_registry as er
 from homeassistant.helpers import issue_registry as ir
 from homeassistant.setup import async_setup_component
+from homeassistant.util import dt
 from pytest_homeassistant_custom_component.common import (
     MockConfigEntry,
     MockModule,
+    async_fire_time_changed,
     async_mock_service,
     mock_integration,
 )
@@ -82,13 +86,15 @@ async def set_up(hass):
     return entry
 
 
-async def use(hass, engine, agent="conversation.home_assistant"):
+async def use(hass, engine, agent="conversation.home_assistant", language="en"):
     await assist_pipeline.async_update_pipeline(
         hass,
         assist_pipeline.async_get_pipeline(hass),
         conversation_engine=agent,
         stt_engine=engine,
-        stt_language="en",
+        language=language,
+        conversation_language=language,
+        stt_language=language,
         tts_engine="tts.voice",
         tts_language="en",
     )
@@ -110,3 +116,24 @@ def issues(hass):
     """Ours, by kind."""
     found = ir.async_get(hass).issues.values()
     return {issue.translation_key: issue for issue in found if issue.domain == "oido"}
+
+
+async def current_issues(hass):
+    async_fire_time_changed(hass, dt.utcnow() + timedelta(seconds=11))
+    await hass.async_block_till_done()
+    return issues(hass)
+
+
+async def fix(hass, kind):
+    issue = (await current_issues(hass))[kind]
+    flows = repairs_flow_manager(hass)
+    step = await flows.async_init("oido", context={"issue_id": issue.issue_id})
+    assert step["description_placeholders"] == issue.translation_placeholders
+    assert (await flows.async_configure(step["flow_id"], {}))["type"] == "create_entry"
+    assert not await current_issues(hass)
+
+
+def chosen(hass, satellite="hall"):
+    name = state(hass, f"select.{satellite}_assistant")
+    (pipeline,) = [it for it in assist_pipeline.async_get_pipelines(hass) if it.name == name]
+    return pipeline

@@ -167,7 +167,7 @@ async def test_a_grammar_too_large_for_a_device_is_reported(hass, board, entry, 
 
 @pytest.mark.parametrize("error", [GrammarError("too many words"), KeyError("too many words")])
 async def test_no_command_passes_while_the_grammar_cannot_be_built(hass, board, entry, error):
-    with patch.object(grammars, "compile_grammar", side_effect=error):
+    with patch.object(grammars, "compile_for", side_effect=error):
         lamp = add_entity(hass, "light", "Porch Lamp")
         issue = await eventually(lambda: issues(hass).get("grammar_failed"))
     assert "too many words" in issue.translation_placeholders["cause"]

@@ -1,36 +1,18 @@
-from datetime import timedelta
-
 import pytest
 from homeassistant.components import assist_pipeline
-from homeassistant.components.repairs import repairs_flow_manager
 from homeassistant.helpers import entity_registry as er
-from homeassistant.util import dt
-from pytest_homeassistant_custom_component.common import async_fire_time_changed
 
-from tests.hass.conftest import COMMANDS, OPEN_VOCABULARY, WAITER, issues, state, use
+from tests.hass.conftest import (
+    COMMANDS,
+    OPEN_VOCABULARY,
+    WAITER,
+    chosen,
+    current_issues,
+    fix,
+    use,
+)
 
 pytestmark = pytest.mark.usefixtures("entry")
-
-
-async def current_issues(hass):
-    async_fire_time_changed(hass, dt.utcnow() + timedelta(seconds=11))
-    await hass.async_block_till_done()
-    return issues(hass)
-
-
-async def fix(hass, kind):
-    issue = (await current_issues(hass))[kind]
-    flows = repairs_flow_manager(hass)
-    step = await flows.async_init("oido", context={"issue_id": issue.issue_id})
-    assert step["description_placeholders"] == issue.translation_placeholders
-    assert (await flows.async_configure(step["flow_id"], {}))["type"] == "create_entry"
-    assert not await current_issues(hass)
-
-
-def chosen(hass):
-    name = state(hass, "select.hall_assistant")
-    (pipeline,) = [it for it in assist_pipeline.async_get_pipelines(hass) if it.name == name]
-    return pipeline
 
 
 @pytest.mark.parametrize(

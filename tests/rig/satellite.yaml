@@ -33,10 +33,12 @@ oido:
   id: stt
   microphone: room
   serial: true
+  whistle: true
   grammar_save_delay: 1s
   on_speech_start: {lambda: 'rig::report("speech_start");'}
   on_speech_end: {lambda: 'rig::report("speech_end");'}
   on_partial: {lambda: 'rig::report("partial", text);'}
+  on_progress: {lambda: 'rig::report("progress", std::to_string(percent));'}
   on_command: {lambda: 'rig::report("command", text);'}
   on_free_text: {lambda: 'rig::report("free_text", text);'}
   on_rejection: {lambda: 'rig::report("rejection", reason);'}

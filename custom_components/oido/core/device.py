@@ -6,6 +6,8 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from typing import Protocol
 
+from .flash import Layout, usual_grammar_space
+from .hearing import Card, Hearing
 from .link import (
     Info,
     LinkError,
@@ -19,7 +21,7 @@ from .link import (
     open_reply,
     pack_request,
 )
-from .pool import Audio, OnPartial
+from .pool import Audio, Request
 from .result import Result
 
 Exchange = Callable[[bytes], Awaitable[bytes]]
@@ -70,6 +72,10 @@ class Device:
         self._writing = asyncio.Lock()
         self._unanswered: set[asyncio.Timeout] = set()
 
+    @property
+    def hearing(self) -> Hearing:
+        return self.info.hearing
+
     def connection_lost(self) -> None:
         """Gives up on the requests under way, so that a turn moves to another device at once."""
         for limit in self._unanswered:
@@ -99,56 +105,67 @@ class Device:
             info = await self.refresh()
             if model_hash == info.model_hash:
                 return False
+            _check_fit(data, info)
             await self._write(Target.MODEL, data, model_hash, info.max_model, on_progress)
             return True
 
-    async def recognize(self, audio: Audio, live: bool, on_partial: OnPartial) -> Result:
-        mode = Mode.LIVE if live else Mode.RECORDING
+    async def recognize(self, audio: Audio, request: Request) -> Result:
+        mode = Mode.LIVE if request.live else Mode.RECORDING
         grammar = self.passing_grammar or self.grammar
         own = self.info.grammar_hash if self.use_own_grammar else 0
         async with (
-            self._turn(mode, grammar.hash if grammar else own) as turn,
+            self._turn(mode, grammar.hash if grammar else own, request.language) as turn,
             _watchdog() as progressed,
         ):
-            sent = 0
+            sent = work = 0
             while True:
                 data, last = audio.read(sent, self.info.max_chunk)
                 phase, received, reply = await self._send_audio(turn, sent, last, data)
                 if phase is Phase.DONE:
                     return reply.result()
-                on_partial(reply.string())
-                if received > sent:
+                earlier, work = work, _report(reply, request)
+                if received > sent or work != earlier:
                     progressed()
                 full, sent = received < sent + len(data), received
-                if full:
+                # Once the model is at work the speaker has finished, so the audio may stop.
+                if full or work:
                     await asyncio.sleep(_BUSY_POLL_S)
                 elif last:
                     await asyncio.sleep(_POLL_S[Phase.SPEECH])
                 else:
                     await audio.wait(sent, self.info.max_chunk, _POLL_S[phase])
 
-    async def listen(self, on_partial: OnPartial) -> Result:
+    async def listen(self, request: Request) -> Result:
         """A turn from the device's own microphone, with the grammar that it has."""
         info = await self.refresh()
-        async with self._turn(Mode.MICROPHONE, info.grammar_hash) as turn, _watchdog():
+        async with (
+            self._turn(Mode.MICROPHONE, info.grammar_hash, request.language) as turn,
+            _watchdog() as progressed,
+        ):
+            work = 0
             while True:
                 phase, _, reply = await self._send_audio(turn, 0, False, b"")
                 if phase is Phase.DONE:
                     return reply.result()
-                on_partial(reply.string())
+                earlier, work = work, _report(reply, request)
+                if work != earlier:
+                    progressed()
                 await asyncio.sleep(_POLL_S[Phase.WAITING])
 
     @asynccontextmanager
-    async def _turn(self, mode: Mode, grammar_hash: int) -> AsyncIterator[int]:
+    async def _turn(
+        self, mode: Mode, grammar_hash: int, language: str | None
+    ) -> AsyncIterator[int]:
         turn = secrets.randbelow(0xFFFFFFFF) + 1
+        code = f"{language or ''}\0".encode()
         try:
             try:
-                await self._ask(Operation.START, turn, mode, grammar_hash)
+                await self._ask(Operation.START, turn, mode, grammar_hash, data=code)
             except StatusError as error:
                 if error.status is not Status.OTHER_GRAMMAR:
                     raise
                 await self.sync_grammar()
-                await self._ask(Operation.START, turn, mode, self.info.grammar_hash)
+                await self._ask(Operation.START, turn, mode, self.info.grammar_hash, data=code)
             yield turn
         except LinkError:
             raise
@@ -211,6 +228,42 @@ class Device:
             raise LinkError("the device doesn't answer") from None
         finally:
             self._unanswered.remove(limit)
+
+
+def _check_fit(model: bytes, info: Info) -> None:
+    """Beforehand, as the device's own model is gone once the first bytes are written."""
+    card = Card.read(model)
+    if info.max_model and len(model) > info.max_model:
+        grammar = usual_grammar_space(card.hearing.takes_commands)
+        cure = "no board has room for it, so make a smaller one with `oido model convert`"
+        for ota_slots, option in ((False, " and `ota_slots: false`"), (True, "")):
+            if Layout.of(len(model), grammar, ota_slots).fits:
+                cure = f"give its YAML this `model:`{option}, and install that over USB"
+        raise TooLargeError(
+            f"the model has {len(model):,} bytes, and the device has room for "
+            f"{info.max_model:,}; {cure}"
+        )
+    if info.max_memory is None:
+        if card.version > 1:
+            raise LinkError("its firmware is too old for this model; update that first")
+    elif card.memory > info.max_memory:
+        raise TooLargeError(
+            f"the model needs {card.memory / 1e6:.1f} MB of PSRAM, and the device has "
+            f"{info.max_memory / 1e6:.1f} MB free; use a smaller model, or firmware that does less"
+        )
+    if card.is_whistle and not info.runs_whistle:
+        raise LinkError(
+            "its firmware is built without Whistle; set `whistle: true` under `oido:` in its YAML, "
+            "and install that first"
+        )
+
+
+def _report(reply: Reader, request: Request) -> int:
+    """Passes on the news of a turn that isn't done, and gives the per cent of its work."""
+    request.on_partial(reply.string())
+    work: int = reply.fields("B")[0] if reply.has_more else 0
+    request.on_work(work)
+    return work
 
 
 @asynccontextmanager

@@ -8,6 +8,7 @@ from enum import Enum, IntEnum
 from typing import Any, Self, TypeVar
 
 from .errors import OidoError
+from .hearing import Hearing
 from .result import Kind, Reason, Result
 
 VERSION = 1
@@ -87,6 +88,11 @@ class Reader:
     def __init__(self, data: bytes) -> None:
         self._data = data
 
+    @property
+    def has_more(self) -> bool:
+        """Whether the sender is of a release that appends further fields."""
+        return bool(self._data)
+
     def fields(self, layout: str) -> tuple[Any, ...]:
         size = struct.calcsize(f"<{layout}")
         if len(self._data) < size:
@@ -138,16 +144,20 @@ class Info:
     problem: str
     """Why there is no usable model, or empty."""
     model_name: str
-    language: str
-    units: tuple[str, ...]
-    """Empty without a model."""
+    hearing: Hearing
     phrases: tuple[str, ...]
     """The sentences that the device acts on by itself."""
+    runs_whistle: bool
+    max_memory: int | None
+    """The PSRAM that a model may have. None if the firmware runs only version 1 models."""
 
     @classmethod
     def read(cls, reader: Reader) -> Self:
         mac, flags, model_hash, grammar_hash, chunk, grammar, model = reader.fields("6sB5I")
         name, problem, model_name, language, units, phrases = (reader.string() for _ in range(6))
+        languages, max_memory = language, None
+        if reader.has_more:
+            languages, (max_memory,) = reader.string(), reader.fields("I")
         return cls(
             mac=mac.hex(":"),
             busy=bool(flags & 1),
@@ -162,9 +172,10 @@ class Info:
             name=name,
             problem=problem,
             model_name=model_name,
-            language=language,
-            units=tuple(units.split("\n")) if units else (),
+            hearing=Hearing.parse(languages, units, bool(flags & 32), not flags & 16),
             phrases=tuple(phrases.splitlines()),
+            runs_whistle=bool(flags & 64),
+            max_memory=max_memory,
         )
 
 

@@ -18,6 +18,7 @@ class Verdict(StrEnum):
     NO_TEXT = "no_text"
     FREE_TEXT = "free_text"
     STALE_GRAMMAR = "stale_grammar"
+    OTHER_LANGUAGE = "other_language"
     HANDLED_LOCALLY = "handled_locally"
     LOCAL_PHRASE = "local_phrase"
 
@@ -27,9 +28,13 @@ def judge(
     *,
     open_vocabulary: bool,
     grammar_hashes: Container[int],
+    foreign_hashes: Container[int] = (),
     local_phrases: Iterable[str] = (),
 ) -> Verdict:
-    """`local_phrases` are in the current grammars only so that some device can act on them."""
+    """`local_phrases` are in the current grammars only so that some device can act on them.
+
+    `foreign_hashes` are those of grammars in another language than the agent expects.
+    """
     result = heard.result
     if heard.frame and heard.frame.handled:
         return Verdict.HANDLED_LOCALLY
@@ -39,6 +44,8 @@ def judge(
         return Verdict.PASSED
     if result.kind is Kind.FREE:
         return Verdict.FREE_TEXT
+    if result.grammar_hash in foreign_hashes:
+        return Verdict.OTHER_LANGUAGE
     if result.grammar_hash not in grammar_hashes:
         return Verdict.STALE_GRAMMAR
     if _letters(result.text) in map(_letters, local_phrases):

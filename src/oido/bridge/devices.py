@@ -4,6 +4,7 @@ import asyncio
 import logging
 
 from oido.core.errors import OidoError
+from oido.core.hearing import Hearing
 from oido.core.pool import Pool
 from oido.links import Link, connect
 from oido.links.address import Address
@@ -17,9 +18,15 @@ _CHECK_S = 5.0
 _FIRST_RETRY_S = 0.25
 _LAST_RETRY_S = 5.0
 
+OPEN_VOCABULARY_CURE = (
+    "serve it with --open-vocabulary, to an agent other than Home Assistant's own"
+)
+
 
 class Keeper:
-    def __init__(self, address: Address, pool: Pool, grammars: Grammars) -> None:
+    def __init__(self, address: Address, pool: Pool, grammars: Grammars, commands: bool) -> None:
+        """`commands`: whether free text is of no use."""
+        self._commands = commands
         self._address = address
         self._pool = pool
         self._grammars = grammars
@@ -27,8 +34,8 @@ class Keeper:
         self._retry_s = _FIRST_RETRY_S
         self.tried = asyncio.Event()
         """The device has been found ready, or not, at least once."""
-        self.models: dict[str, str] = {}
-        """The language of the model that it last had, by the model's name."""
+        self.models: dict[str, Hearing] = {}
+        """The model that it last had, by name."""
 
     async def run(self) -> None:
         while True:
@@ -49,16 +56,20 @@ class Keeper:
             outdated = self._grammars.outdated
             info = await device.refresh()
             if info.model_hash:
-                grammar = await self._grammars.get(info.units, info.phrases)
+                grammar = await self._grammars.get(info.hearing, info.phrases)
                 # Only a change is sent. Putting it back whenever another client had replaced it
                 # would wear out the flash between the two.
                 if grammar is not device.grammar:
                     device.grammar = grammar
                     await device.sync_grammar()
-                self.models = {info.model_name: info.language}
+                self.models = {info.model_name: info.hearing}
                 self._pool.add(device)
                 self._retry_s = _FIRST_RETRY_S
-                self._report(logging.INFO, f"{info.name} is ready, with {info.model_name}")
+                if self._commands and not info.hearing.takes_commands:
+                    refusal = info.hearing.refusal(info.model_name)
+                    self._report(logging.WARNING, f"{refusal}; {OPEN_VOCABULARY_CURE}")
+                else:
+                    self._report(logging.INFO, f"{info.name} is ready, with {info.model_name}")
             else:
                 self._pool.remove(device)
                 self._report(logging.WARNING, f"no model: {info.problem}")

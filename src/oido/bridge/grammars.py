@@ -6,14 +6,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from oido.core.grammar.compiler import compile_grammar
+from oido.core.grammar.compiler import compile_for
 from oido.core.grammar.home import Home
 from oido.core.grammar.result import CompiledGrammar, Problem
+from oido.core.hearing import Hearing
 
 _LOGGER = logging.getLogger(__name__)
 
-# A model's units, and the phrases that a device acts on by itself.
-_Needs = tuple[tuple[str, ...], tuple[str, ...]]
+# A kind of model, and the phrases that a device acts on by itself.
+_Needs = tuple[Hearing, tuple[str, ...]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,11 +23,19 @@ class Sources:
     sentences: Mapping[str, Mapping[str, Any]]
     triggers: tuple[str, ...] = ()
 
+    def could_be_in(self, language: str) -> bool:
+        """Whether no file says that it is in another."""
+        said = [
+            self.home and self.home.language,
+            *(f.get("language") for f in self.sentences.values()),
+        ]
+        return all(str(each).lower().startswith(language) for each in said if each)
+
 
 class Grammars:
     def __init__(self, sources: Sources | None) -> None:
         self._sources = self._offered = sources
-        self._compiled: dict[_Needs, CompiledGrammar] = {}
+        self._compiled: dict[_Needs, CompiledGrammar | None] = {}
         self._compiling = asyncio.Lock()
         self._warned: set[str] = set()
         self.outdated = asyncio.Event()
@@ -34,12 +43,15 @@ class Grammars:
 
     @property
     def by_hash(self) -> dict[int, CompiledGrammar]:
-        return {grammar.hash: grammar for grammar in self._compiled.values()}
+        return {grammar.hash: grammar for grammar in self._compiled.values() if grammar}
 
-    async def get(
-        self, units: tuple[str, ...], phrases: tuple[str, ...] = ()
-    ) -> CompiledGrammar | None:
-        needs = (units, phrases)
+    def foreign_to(self, language: str | None) -> set[int]:
+        """The hashes of those in another language."""
+        compiled = self._compiled.items()
+        return {it.hash for (hearing, _), it in compiled if it and not hearing.hears(language)}
+
+    async def get(self, hearing: Hearing, phrases: tuple[str, ...] = ()) -> CompiledGrammar | None:
+        needs = (hearing, phrases)
         async with self._compiling:
             if self._sources and needs not in self._compiled:
                 self._compiled[needs] = await self._compile(self._sources, needs)
@@ -58,16 +70,13 @@ class Grammars:
             self.outdated.set()
             self.outdated = asyncio.Event()
 
-    async def _compile(self, sources: Sources, needs: _Needs) -> CompiledGrammar:
-        units, phrases = needs
+    async def _compile(self, sources: Sources, needs: _Needs) -> CompiledGrammar | None:
+        hearing, phrases = needs
         grammar = await asyncio.to_thread(
-            compile_grammar,
-            units,
-            sources.home,
-            sources.sentences,
-            sources.triggers,
-            phrases=phrases,
+            compile_for, hearing, sources.home, sources.sentences, sources.triggers, phrases
         )
+        if grammar is None or not hearing.takes_commands:
+            return grammar
         for warning in grammar.warnings:
             if warning.kind is not Problem.GUESSED and warning.message not in self._warned:
                 self._warned.add(warning.message)

@@ -28,12 +28,15 @@ MAX_MESSAGE_BYTES = 4 << 20
 # A connection is closed after this long without a request, whatever else it sends.
 IDLE_S = 60.0
 WRITE_S = 5.0
+_LANGUAGE_BYTES = 35
 
 
 class Service(Protocol):
     def describe(self) -> Info: ...
 
-    async def transcribe(self, stream: AsyncIterable[bytes], on_partial: OnPartial) -> str: ...
+    async def transcribe(
+        self, stream: AsyncIterable[bytes], language: str | None, on_partial: OnPartial
+    ) -> str: ...
 
 
 class _BoundedReader:
@@ -57,6 +60,7 @@ class _Connection:
         self._events: asyncio.Queue[Event | OidoError | None] = asyncio.Queue(2)
         self._held: list[Event | OidoError | None] = []
         self._answered = False
+        self._language: str | None = None
 
     async def run(self, reader: asyncio.StreamReader) -> None:
         reading = asyncio.create_task(self._read(reader))
@@ -99,6 +103,8 @@ class _Connection:
         """Skips what needs no answer, such as the rest of a turn that has had its answer."""
         async with asyncio.timeout(IDLE_S):
             while isinstance(event := await self._next(), Event):
+                if Transcribe.is_type(event.type):
+                    self._language = str(event.data.get("language") or "")[:_LANGUAGE_BYTES] or None
                 if Transcribe.is_type(event.type) or AudioStart.is_type(event.type):
                     self._answered = False
                 if _is_question(event) or (_is_audio(event) and not self._answered):
@@ -116,9 +122,10 @@ class _Connection:
         if not AudioStart.is_type(event.type):
             self._held.append(event)
         self._answered = True
+        language, self._language = self._language, None
         self._send(TranscriptStart())
         try:
-            text = await self._service.transcribe(self._audio(), self._send_partial)
+            text = await self._service.transcribe(self._audio(), language, self._send_partial)
         except OidoError as error:
             self.refuse(error)
         else:

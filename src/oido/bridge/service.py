@@ -16,7 +16,7 @@ from oido.engine import Grammar
 from oido.links.address import Address
 from oido.model import Model
 
-from .devices import Keeper
+from .devices import OPEN_VOCABULARY_CURE, Keeper
 from .embedded import Embedded
 from .grammars import Grammars, Sources
 
@@ -43,7 +43,21 @@ class Bridge:
         self._pool = Pool(max_waiting=settings.max_clients)
         self._grammars = Grammars(sources)
         self._grammar: Grammar | None = None
-        self._keepers = [Keeper(each, self._pool, self._grammars) for each in settings.devices]
+        self._commands = not settings.open_vocabulary
+        self._keepers = [
+            Keeper(each, self._pool, self._grammars, self._commands) for each in settings.devices
+        ]
+        self._hearing = hearing = settings.model.hearing
+        if settings.embedded and not hearing.takes_commands:
+            refusal = hearing.refusal(str(settings.model.path))
+            if self._commands:
+                raise OidoError(f"{refusal}; {OPEN_VOCABULARY_CURE}")
+            if sources and sources.sentences:
+                raise OidoError(f"{refusal}; leave out --sentences")
+        # Without the embedded engine, the model only stands in for those of the devices.
+        self._has_grammar = (
+            settings.embedded or not sources or sources.could_be_in(hearing.language)
+        )
 
     async def start(self, tasks: asyncio.TaskGroup) -> None:
         """Returns when every engine that can be reached is ready."""
@@ -67,9 +81,12 @@ class Bridge:
     def describe(self) -> Info:
         settings = self._settings
         models = {name: each for keeper in self._keepers for name, each in keeper.models.items()}
+        models = {
+            name: it for name, it in models.items() if it.takes_commands or not self._commands
+        }
         # Home Assistant reads the languages once, perhaps while every device is away.
         if settings.embedded or not models:
-            models = {settings.model.name: settings.model.language} | models
+            models = {settings.model.name: self._hearing} | models
         program = AsrProgram(
             name="oido-open-vocabulary" if settings.open_vocabulary else "oido",
             description="Any text" if settings.open_vocabulary else "Commands only",
@@ -77,8 +94,8 @@ class Bridge:
             installed=True,
             version=_VERSION,
             models=[
-                AsrModel(name, _ATTRIBUTION, True, name, None, [language])
-                for name, language in models.items()
+                AsrModel(name, _ATTRIBUTION, True, name, None, list(hearing.languages))
+                for name, hearing in models.items()
             ],
             supports_transcript_streaming=True,
             requires_external_vad=not settings.live,
@@ -87,14 +104,23 @@ class Bridge:
         )
         return Info(asr=[program])
 
-    async def transcribe(self, stream: AsyncIterable[bytes], on_partial: OnPartial) -> str:
-        heard = await self._pool.hear(stream, live=self._settings.live, on_partial=on_partial)
+    async def transcribe(
+        self, stream: AsyncIterable[bytes], language: str | None, on_partial: OnPartial
+    ) -> str:
+        heard = await self._pool.hear(
+            stream,
+            live=self._settings.live,
+            language=language,
+            commands=self._commands,
+            on_partial=on_partial,
+        )
         grammars = self._grammars.by_hash
         used = grammars.get(heard.result.grammar_hash)
         verdict = judge(
             heard,
             open_vocabulary=self._settings.open_vocabulary,
             grammar_hashes=grammars,
+            foreign_hashes=self._grammars.foreign_to(language),
             local_phrases=used.local_phrases if used else (),
         )
         _LOGGER.info("%s", _account(heard, verdict, self._settings.log_transcripts))
@@ -102,7 +128,7 @@ class Bridge:
 
     async def _load_grammar(self) -> None:
         model = self._settings.model
-        compiled = await self._grammars.get(model.units)
+        compiled = await self._grammars.get(self._hearing) if self._has_grammar else None
         if compiled and not (self._grammar and self._grammar.hash == compiled.hash):
             self._grammar = Grammar(model, compiled.data)
 

@@ -11,8 +11,9 @@ from oido.bridge.embedded import Embedded
 from oido.bridge.pcm import Converter
 from oido.commands.options import add_model_options, load
 from oido.core.errors import OidoError
+from oido.core.hearing import base_language
 from oido.core.link import Status, StatusError
-from oido.core.pool import Pool, only_changes
+from oido.core.pool import Pool, Request, only_changes
 from oido.core.result import Kind, Reason, Result
 from oido.links import URI_HELP, add_key_option, connect_once
 from oido.links.address import parse_address
@@ -22,6 +23,7 @@ _BUSY_S = 0.2
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_options(parser)
+    parser.add_argument("--language", metavar="CODE", help="of a model that has several")
     parser.add_argument("--input", metavar="NAME", help="part of a sound input's name")
     parser.add_argument("--device", metavar="URI", help=f"use its microphone: {URI_HELP}")
     add_key_option(parser)
@@ -37,10 +39,13 @@ def run(args: argparse.Namespace) -> int:
 
 
 async def _on_device(args: argparse.Namespace) -> None:
+    language = args.language and base_language(args.language)
+    request = Request(True, language, False, only_changes(_show_partial), only_changes(_show_work))
+
     async def turn() -> Result:
         while True:
             try:
-                return await device.listen(only_changes(_show_partial))
+                return await device.listen(request)
             except StatusError as error:
                 # Its wake word comes first.
                 if error.status not in (Status.BUSY, Status.GONE):
@@ -48,6 +53,8 @@ async def _on_device(args: argparse.Namespace) -> None:
             await asyncio.sleep(_BUSY_S)
 
     async with connect_once(parse_address(args.device, args.key_file)) as device:
+        if device.info.model_hash and (fault := request.unmet_by(device)):
+            raise OidoError(f"{device.name}: {fault}")
         await _show_turns(turn, args.once)
 
 
@@ -61,7 +68,10 @@ async def _on_computer(args: argparse.Namespace) -> None:
             yield await microphone.get()
 
     async def turn() -> Result:
-        return (await pool.hear(stream(), on_partial=_show_partial)).result
+        heard = await pool.hear(
+            stream(), language=args.language, on_partial=_show_partial, on_work=_show_work
+        )
+        return heard.result
 
     with _microphone(args.input) as microphone:
         await _show_turns(turn, args.once)
@@ -105,6 +115,10 @@ async def _show_turns(turn: Callable[[], Awaitable[Result]], once: bool) -> None
         print(line, flush=True)
         if once:
             return
+
+
+def _show_work(per_cent: int) -> None:
+    _show_partial(f"working: {per_cent} %" if per_cent else "")
 
 
 def _show_partial(text: str) -> None:

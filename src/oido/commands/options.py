@@ -4,6 +4,7 @@ import argparse
 import logging
 from pathlib import Path
 
+from ..core.errors import OidoError
 from ..engine import Grammar
 from ..grammar_cache import cached_grammar
 from ..model import Model
@@ -33,6 +34,10 @@ def load(args: argparse.Namespace) -> tuple[Model, Grammar | None]:
     model = Model.load(args.model)
     if not args.home and not args.sentences:
         return model, None
+    hearing = model.hearing
+    if not hearing.takes_commands and (args.sentences or not hearing.takes_names):
+        option = "--sentences" if args.sentences else "--home"
+        raise OidoError(f"{hearing.refusal(str(model.path))}; leave out {option}")
     grammar, warnings = cached_grammar(model, args.home, args.sentences)
     for warning in warnings:
         _LOGGER.warning("%s", warning)

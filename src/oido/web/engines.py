@@ -10,6 +10,7 @@ from oido.bridge.grammars import Grammars, Sources
 from oido.core.device import Device, Exchange
 from oido.core.errors import OidoError
 from oido.core.grammar.result import CompiledGrammar
+from oido.core.hearing import Hearing
 from oido.core.link import LinkError
 from oido.core.pool import Engine, Pool
 from oido.engine import Grammar
@@ -74,26 +75,29 @@ class Engines:
 
     async def prepare_embedded(self) -> About:
         model, loaded = self._model, self._embedded_grammar
-        compiled = await self._grammars.get(model.units)
+        compiled = await self._grammars.get(model.hearing)
         if compiled and not (loaded and loaded.hash == compiled.hash):
             self._embedded_grammar = Grammar(model, compiled.data)
-        return self._about("This computer", model.name, [model.language], compiled)
+        return self._about("This computer", model.name, model.hearing, compiled)
 
     async def _prepare_device(self, device: Device) -> About:
         info = await device.refresh()
         if not info.model_hash:
             raise LinkError(f"no model: {info.problem}")
         # A passing grammar leaves the stored one alone, which Home Assistant may have put there.
-        compiled = await self._grammars.get(info.units, info.phrases)
+        compiled = await self._grammars.get(info.hearing, info.phrases)
         device.passing_grammar, device.use_own_grammar = compiled, True
         await device.sync_grammar()
-        if info.grammar_hash and not compiled:
-            return About(info.name, info.model_name, [info.language], "its own grammar")
-        return self._about(info.name, info.model_name, [info.language], compiled)
+        if info.grammar_hash and info.hearing.takes_commands and not compiled:
+            return About(info.name, info.model_name, info.hearing.languages, "its own grammar")
+        return self._about(info.name, info.model_name, info.hearing, compiled)
 
     def _about(
-        self, name: str, model: str, languages: Sequence[str], compiled: CompiledGrammar | None
+        self, name: str, model: str, hearing: Hearing, compiled: CompiledGrammar | None
     ) -> About:
+        languages = hearing.languages
+        if not hearing.takes_commands:
+            return About(name, model, languages, "open vocabulary only")
         if not compiled:
             advice = "" if self._sources else ": start with --home or --hass to try commands"
             return About(name, model, languages, f"no grammar{advice}")

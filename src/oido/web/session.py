@@ -120,6 +120,8 @@ class Session:
         return await engine.pool.hear(
             audio,
             live=turn.live,
+            language=turn.language,
+            on_work=lambda per_cent: self._tell("progress", per_cent=per_cent),
             on_partial=lambda text: self._tell("partial", text=text),
         )
 

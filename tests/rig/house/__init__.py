@@ -23,7 +23,7 @@ class Voice(tts.TextToSpeechEntity):
 
     _attr_name = "Voice"
     _attr_default_language = "en"
-    _attr_supported_languages = ("en",)
+    _attr_supported_languages = ("en", "es", "de")
 
     async def async_get_tts_audio(self, message, language, options):
         with io.BytesIO() as file:
@@ -37,7 +37,7 @@ class Waiter(conversation.ConversationEntity):
     """Answers every other sentence with a question."""
 
     _attr_name = "Waiter"
-    supported_languages = ("en",)
+    supported_languages = ("en", "es", "de")
 
     async def _async_handle_message(self, user_input, chat_log):
         asks = getattr(chat_log.content[-2], "content", None) != "Anything else?"

@@ -4,16 +4,36 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from ..hearing import Hearing
 from . import binary, manners
+from .bias import compile_names
 from .commands import Command
 from .graph import NOWHERE, State, meaning_of
-from .home import Home
+from .home import Area, Entity, Floor, Home
 from .phrases import add_phrase, plain
 from .reader import Reader
 from .result import CompiledGrammar, Counts, GrammarError, GrammarWarning, Problem, quoted
 from .sources import Origin, blaming, gather
 from .spelling import Speller
 from .workshop import Workshop
+
+
+def compile_for(
+    hearing: Hearing,
+    home: Home | None,
+    sentences: Mapping[str, Mapping[str, Any]],
+    triggers: Sequence[str | Sequence[str]] = (),
+    phrases: Sequence[str] = (),
+) -> CompiledGrammar | None:
+    """As much as a model can use: the whole grammar, the home's names alone, or nothing."""
+    if hearing.takes_commands:
+        return compile_grammar(
+            hearing.units, home, sentences, triggers, phrases=phrases, language=hearing.language
+        )
+    if hearing.takes_names and home:
+        things: list[Entity | Area | Floor] = [*home.entities, *home.areas, *home.floors]
+        return compile_names(name for thing in things for name in thing.names)
+    return None
 
 
 def compile_grammar(

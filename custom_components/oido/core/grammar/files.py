@@ -1,6 +1,7 @@
 """Reads YAML as people save it."""
 
 import re
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ import yaml
 from .result import GrammarError, quoted
 
 MAX_BYTES = 4 << 20
+MAX_VALUES = 1_000_000
 _SWITCHES = ("wildcard", "digits", "words", "slot", "ignore_whitespace")
 
 
@@ -16,6 +18,17 @@ class _Loader(yaml.SafeLoader):
     """Leaves `on`, `No` and `101` as the words that they are, but for hassil's own switches."""
 
     yaml_implicit_resolvers: dict[Any, Any] = {}  # noqa: RUF012
+
+    def construct_document(self, node: yaml.Node) -> Any:
+        @cache
+        def values(node: yaml.Node) -> int:
+            if isinstance(node, yaml.MappingNode):
+                return sum(values(part) for pair in node.value for part in pair)
+            return 1 + sum(map(values, node.value if isinstance(node, yaml.SequenceNode) else ()))
+
+        if values(node) > MAX_VALUES:
+            raise yaml.MarkedYAMLError(problem=f"it expands to more than {MAX_VALUES:,} values")
+        return super().construct_document(node)  # type: ignore[no-untyped-call]
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         mapping = super().construct_mapping(node, deep)

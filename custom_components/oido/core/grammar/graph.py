@@ -136,6 +136,7 @@ class Graph:
         self._arcs: list[tuple[Label, State]] = []
         self._arc_states: dict[tuple[Label, State], State] = {}
         self._bits: dict[Entry, int] = {}
+        self._numbers = 0
         self._finished: dict[State, Node] = {}
         self._nodes: dict[object, Node] = {}
 
@@ -164,6 +165,13 @@ class Graph:
 
     def only(self, state: State, keep: Callable[[Label], bool]) -> State:
         return frozenset(index for index in state if keep(self._arcs[index][0]))
+
+    def range_of(self, entries: Sequence[Entry]) -> int:
+        """As `list_of`. Ranges that overlap share their entries, but not the work on them."""
+        self._numbers += len(entries)
+        if self._numbers > 2 * MAX_ENTRIES:
+            raise GrammarError(f"the ranges have more than {2 * MAX_ENTRIES:,} wordings in all")
+        return self.list_of(entries)
 
     def list_of(self, entries: Iterable[Entry]) -> int:
         bits = set()

@@ -10,7 +10,7 @@ from hassil.sample import sample_expression
 from . import manners
 from .graph import Ending, Entry, entries_of, meaning_of
 from .result import GrammarError, GrammarWarning, Problem, quoted
-from .spelling import Speller
+from .spelling import MAX_CHARACTERS, Speller
 from .templates import contents_of
 
 MAX_NUMBERS = 10_001
@@ -27,6 +27,8 @@ def value_text(value: object) -> str:
 
 def inline_range(reference: ListReference) -> RangeSlotList:
     """The list of a reference such as {1..10:cups}."""
+    if len(reference.list_name) > MAX_CHARACTERS:
+        raise GrammarError(f"the range {quoted(reference.list_name)} has too many digits")
     bounds = reference.get_inline_range()
     if not bounds or bounds[0] > bounds[1] or not bounds[2]:
         raise GrammarError(f"the range {quoted(reference.list_name)} is empty")

@@ -4,10 +4,11 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 
+from ..hearing import Hearing
 from ..lexicon import PHONEMES, Sound, pronounce
 from .english import ENGLISH
 from .language import Choices, Form, Language, fold
-from .result import GrammarError, quoted
+from .result import GrammarError
 from .spanish import SPANISH
 
 LANGUAGES = {language.code: language for language in (ENGLISH, SPANISH)}
@@ -16,15 +17,6 @@ MAX_CHARACTERS = 150
 
 _BYTES = tuple(map(chr, range(256)))
 _LONGEST_SOUND = 255
-
-
-def why_no_commands(units: Sequence[str], language: str) -> str | None:
-    """The reason, if no grammar can be compiled for a model."""
-    if not any(units):
-        return "it can't follow a grammar"
-    if language not in LANGUAGES:
-        return f"it hears {quoted(language)}, and commands must be in English or Spanish"
-    return None
 
 
 def _combine(choices: Choices) -> list[Form]:
@@ -52,8 +44,8 @@ class Speller:
         language: str = "en",
         units: Sequence[str] = ("", *PHONEMES),
     ) -> None:
-        if reason := why_no_commands(units, language):
-            raise GrammarError(f"this model takes no commands, as {reason}")
+        if not (hearing := Hearing((language,), tuple(units))).takes_commands:
+            raise GrammarError(hearing.refusal("this model"))
         self.language: Language = LANGUAGES[language]
         self.units = units
         self.spells = not set(PHONEMES) <= set(units)

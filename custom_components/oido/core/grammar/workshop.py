@@ -127,7 +127,7 @@ class Workshop:
     def _numbers(self, listed: RangeSlotList, offset: int = 0) -> int:
         key = (repr(replace(listed, name=None)), offset)
         if key not in self._lists:
-            self._lists[key] = self.graph.list_of(range_entries(listed, self.speller, offset))
+            self._lists[key] = self.graph.range_of(range_entries(listed, self.speller, offset))
         return self._lists[key]
 
     def end(self, ending: Ending, delayable: bool) -> State:

@@ -1,13 +1,7 @@
-"""How the 16 MB of flash are shared between the firmware, the model and the grammar."""
+"""How a board's 16 MB of flash are shared between the firmware, the model and the grammar."""
 
 from dataclasses import dataclass
 from typing import Self
-
-from esphome.const import CONF_MODEL
-from esphome.types import ConfigType
-
-from .const import CONF_GRAMMAR_SPACE, CONF_MODEL_SPACE, CONF_OTA_SLOTS
-from .model import model_path
 
 # The unit of erasing, of mapping and of an app's alignment.
 BLOCK = 0x10000
@@ -15,6 +9,9 @@ _FLASH = 0x1000000
 # The bootloader and the table, and in ESPHome's own table 448 kB of settings besides.
 _SYSTEM_WITH_OTA = 0x80000
 _SYSTEM_WITHOUT_OTA = 0x10000
+# Less than this holds no firmware with Wi-Fi and audio, or for a single slot, none at all.
+_SMALLEST_OTA_SLOT = 1_500_000
+_SMALLEST_SINGLE_SLOT = 750_000
 # Data subtypes from 0x40 are for applications to choose.
 SUBTYPE = 0x40
 
@@ -28,12 +25,12 @@ class Layout:
     ota_slots: bool
 
     @classmethod
-    def of(cls, config: ConfigType) -> Self:
-        model = max(config[CONF_MODEL_SPACE], model_path(config[CONF_MODEL]).stat().st_size)
-        grammar = _round_up(config[CONF_GRAMMAR_SPACE], BLOCK)
+    def of(cls, model: int, grammar: int, ota_slots: bool) -> Self:
+        """With at least this much for each."""
+        grammar = _round_up(grammar, BLOCK)
         # Two slots can't share an odd block, so the model gets it.
         both = _round_up(model + grammar, 2 * BLOCK)
-        return cls(both - grammar, grammar, config[CONF_OTA_SLOTS])
+        return cls(both - grammar, grammar, ota_slots)
 
     @property
     def partitions(self) -> dict[str, int]:
@@ -47,6 +44,10 @@ class Layout:
             return (rest - _SYSTEM_WITH_OTA) // 2
         return rest - _SYSTEM_WITHOUT_OTA
 
+    @property
+    def fits(self) -> bool:
+        return self.app >= (_SMALLEST_OTA_SLOT if self.ota_slots else _SMALLEST_SINGLE_SLOT)
+
     def single_slot_table(self) -> str:
         """A whole `partitions.csv`, as ESPHome only writes tables with two slots."""
         rows = [
@@ -56,6 +57,11 @@ class Layout:
             *((name, "data", hex(SUBTYPE), size) for name, size in self.partitions.items()),
         ]
         return "".join(f"{name}, {kind}, {sub}, , {size:#x},\n" for name, kind, sub, size in rows)
+
+
+def usual_grammar_space(takes_commands: bool) -> int:
+    """A list of names needs far less than a home's sentences."""
+    return 750_000 if takes_commands else 190_000
 
 
 def _round_up(size: int, step: int) -> int:
