@@ -1,4 +1,4 @@
-"""`.nemo` files with other contents, made by changing the members of a real one."""
+"""Model files with random weights, and the means to change the members of a real `.nemo`."""
 
 import io
 import tarfile
@@ -7,7 +7,17 @@ from functools import cache
 import torch
 import yaml
 
-from tests.convert.checkpoints import Size, configuration, random_encoder, random_head
+from tests.convert import layouts
+from tests.convert.checkpoints import (
+    CHUNK,
+    LEFT,
+    TINY,
+    Size,
+    configuration,
+    random_encoder,
+    random_head,
+    streaming_extras,
+)
 from tests.convert.clips import FIXTURES
 
 
@@ -71,3 +81,8 @@ def nemo_of(weights):
 def random_nemo(transducer=False):
     """NVIDIA's architecture at full size, with the weights that fixtures/stages.npz came from."""
     return nemo_of(random_weights(Size(), transducer))
+
+
+def random_streaming():
+    weights = random_weights(TINY) | streaming_extras(TINY, stacked=True)
+    return layouts.tnm(weights, TINY, made_up_tokens(TINY.tokens), 4, CHUNK, LEFT)

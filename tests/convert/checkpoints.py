@@ -21,6 +21,10 @@ class Size:
     predictor: int = 320
 
 
+TINY = Size(2, width=48, heads=2, expansion=2, taps=15, channels=16, tokens=119, predictor=32)
+CHUNK, LEFT = 8, 32
+
+
 def configuration(size, transducer):
     config = {
         "sample_rate": 16000,

@@ -4,7 +4,6 @@ import contextlib
 import gzip
 import sys
 import tempfile
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -18,12 +17,20 @@ from torch.nn.functional import ctc_loss, pad
 from torch.nn.utils.rnn import pad_sequence
 
 from tests.convert import layouts
-from tests.convert.checkpoints import Size, configuration, random_encoder, random_head, warble
+from tests.convert.archives import random_streaming
+from tests.convert.checkpoints import (
+    CHUNK,
+    LEFT,
+    TINY,
+    Size,
+    configuration,
+    random_encoder,
+    random_head,
+    warble,
+)
 from tests.convert.clips import FIXTURES, SENTENCES, clip
 from tests.speech import trimmed
 
-TINY = Size(blocks=2, width=48, heads=2, expansion=2, taps=15, channels=16, predictor=32)
-CHUNK, LEFT = 8, 32
 LETTERS = "abcdefghijklmnopqrstuvwxyz'áéíóúüñ"
 
 random = np.random.default_rng(0)
@@ -58,6 +65,15 @@ def heard(model, samples):
         return output[0], decode(output, length, return_hypotheses=True)[0]
 
 
+def streaming_output():
+    weights = {name: torch.tensor(array) for name, array in random_streaming().rounded.items()}
+    network = Streaming(build(TINY, transducer=False)).eval().requires_grad_(False)
+    network.mean, network.deviation = weights.pop("mean"), weights.pop("deviation")
+    network.load_state_dict({k if "stack" in k else f"model.{k}": v for k, v in weights.items()})
+    signal = torch.tensor(warble(499) / 32768).float()[None]
+    return network(signal, torch.tensor([signal.shape[1]]))[0][0].numpy()[::3]
+
+
 def stages():
     """The full-size models on random weights: every sixth frame of each stage."""
     words = ["".join(random.choice(list(LETTERS), 4)) for _ in range(1500)] * 5
@@ -86,7 +102,7 @@ def stages():
         for index, block in enumerate(model.encoder.layers):
             block.register_forward_hook(partial(keep, f"block_{index}"))
         found["log_probabilities"] = heard(model, warble())[0].numpy()[::6]
-    np.savez_compressed(FIXTURES / "stages.npz", **found)
+    np.savez_compressed(FIXTURES / "stages.npz", streaming=streaming_output(), **found)
 
 
 def pause(longest, chance):
@@ -198,7 +214,7 @@ def transducer():
 
 
 class Streaming(nn.Module):
-    """NeMo's modules with fixed normalisation, frames stacked in pairs, and no sight past a chunk."""
+    """NeMo's modules with fixed normalisation, stacked frames, and no sight past a chunk."""
 
     def __init__(self, model):
         super().__init__()
@@ -253,7 +269,7 @@ def streaming():
     weights = arrays(model) | {f"stack.{k}": v for k, v in arrays(network.stack).items()}
     weights |= {"mean": network.mean.numpy(), "deviation": network.deviation.numpy()}
     tokens = [piece.replace("▁", " ").replace("<unk>", "") for piece in model.decoder.vocabulary]
-    file = layouts.tnm(weights, replace(TINY, tokens=len(tokens)), tokens, 8, CHUNK, LEFT)
+    file = layouts.tnm(weights, TINY, tokens, 8, CHUNK, LEFT)
     (FIXTURES / "streaming.tnm").write_bytes(file.data)
 
 

@@ -35,7 +35,7 @@ def test_every_stage_of_the_full_size_model_matches_nemo(from_nemo):
     found = {"features": features[:-1], "subsampling": subsampling}
     found |= {f"block_{index}": x for index, x in enumerate(modules[4::5])}
     found["log_probabilities"] = reading.log_probabilities(ctc, modules[-1])
-    assert set(found) == set(from_nemo) - {"transducer_tokens"}
+    assert set(found) == set(from_nemo) - {"transducer_tokens", "streaming"}
     for name, values in found.items():
         np.testing.assert_allclose(values[::6], from_nemo[name], atol=2e-4, err_msg=name)
 

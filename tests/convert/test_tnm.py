@@ -16,8 +16,9 @@ from oido.core.errors import OidoError
 from oido.matrices import Linear
 from oido.model import Model
 from tests.convert import layouts, reading
-from tests.convert.archives import made_up_tokens, nemo_of, random_weights
+from tests.convert.archives import made_up_tokens, nemo_of, random_streaming, random_weights
 from tests.convert.checkpoints import Size, Weights, streaming_extras, warble
+from tests.convert.clips import FIXTURES
 from tests.convert.tiny import LANGUAGE_MODEL, STREAMING
 
 V2 = Size(channels=64)
@@ -71,6 +72,12 @@ def test_a_file_has_the_published_size_and_runs_as_its_floats_do(name):
     engine = Stages(model, samples)
     assert error_of(engine.after(engine.count), expected) < 0.08
     assert model.streams == bool(streaming)
+
+
+def test_streaming_and_stacking_match_nemos_layers_under_the_same_masks():
+    encoder, ctc = read_tnm(bytes(random_streaming().data))
+    found = reading.log_probabilities(ctc, reading.stages(encoder, warble(499))[-1])
+    np.testing.assert_allclose(found[::3], np.load(FIXTURES / "stages.npz")["streaming"], atol=2e-4)
 
 
 def language_model_weights():

@@ -16,7 +16,7 @@ from ..core.errors import OidoError
 
 
 class _Unpickler(pickle.Unpickler):
-    """Builds only containers of numbers and text. A tensor is left as the tuple that describes it."""
+    """Builds only containers of numbers and text. A tensor stays the tuple that describes it."""
 
     def find_class(self, module: str, name: str) -> Any:
         match module, name:

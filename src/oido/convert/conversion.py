@@ -1,6 +1,5 @@
 """From the bytes of a published model to a `.oido` model that has passed its check."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,16 +12,12 @@ from ..subwords import Ctc, Decoder, Gru
 from . import cact
 from .check import BUILT_IN, Sample, first_understood
 from .nemo import is_archive, read_nemo
-from .quantise import most_saved, shrunk
+from .quantise import most_saved, shrunk, usual_saving
 from .tnm import TLM_MAGIC, TNM_MAGIC, read_tnm
-
-# With --bits 4, the share of the blocks' weights that goes to four bits. The rest stay at eight,
-# and bring NVIDIA's model to just under 8.5 MB.
-_FOUR_BIT_SHARE = 0.97
 
 _OTHER_FILES = {
     b"OIDO": "it is a .oido model already",
-    TLM_MAGIC: "it is a language model; give it with --language-model, after the model that it helps",
+    TLM_MAGIC: "it is a language model; give it with --language-model, beside a CTC model",
     b"version https://git-lfs": "it is only a pointer to the model; run `git lfs pull`",
     b"": "not a .nemo, .tnm or .cact model",
 }
@@ -80,7 +75,7 @@ def _saving(encoder: Encoder, size: int, options: Options) -> int:
     if options.fit is None:
         if options.bits == 8 and not most:
             raise OidoError("it was published in 4 bits; leave out --bits")
-        return math.ceil(_FOUR_BIT_SHARE * most) if options.bits == 4 else 0
+        return usual_saving(encoder) if options.bits == 4 else 0
     if size - most > options.fit:
         raise OidoError(f"it takes {size - most:,} bytes at the least, more than {options.fit:,}")
     return size - options.fit
@@ -91,6 +86,8 @@ def _conformer(
 ) -> Converted:
     if options.depth is not None:
         raise OidoError("--depth is only for Whistle")
+    if "," in (options.language or ""):
+        raise OidoError("only Whistle can have several languages")
     samples = [s for s in BUILT_IN.values() if options.language in (None, s.language)]
     if not (samples := [options.sample] if options.sample else samples):
         raise OidoError(f"there is no built-in sample in {options.language!r}; give --sample")
@@ -121,8 +118,10 @@ def _whistle(data: bytes, options: Options) -> Converted:
         raise OidoError("--language-model, --bits and --chunk are not for Whistle")
 
     def built(language: str | None) -> Model:
-        size = {"depth": options.depth, "fit": options.fit}
-        return _opened(cact.convert(data, name=options.name, language=language, **size))
+        names = {"name": options.name, "licence": options.licence}
+        return _opened(
+            cact.convert(data, **names, language=language, depth=options.depth, fit=options.fit)
+        )
 
     model = built(options.language)
     sample = options.sample or next((BUILT_IN[c] for c in model.languages if c in BUILT_IN), None)
@@ -132,7 +131,7 @@ def _whistle(data: bytes, options: Options) -> Converted:
 
 
 def convert(data: bytes, options: Options) -> Converted:
-    """A file is known by its contents, whatever it is called. Errors leave its name to the caller."""
+    """A file is known by its contents alone. Errors leave its name to the caller."""
     if data.startswith(cact.MAGIC):
         return _whistle(data, options)
     if data.startswith(TNM_MAGIC):

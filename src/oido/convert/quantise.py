@@ -120,6 +120,11 @@ def most_saved(encoder: Encoder) -> int:
     return sum(linear.weight.size // 2 for linear in matrices if linear.bits == 8)
 
 
+def usual_saving(encoder: Encoder) -> int:
+    """Leaves as much at eight bits as keeps NVIDIA's CTC model under 8.5 MB."""
+    return most_saved(encoder) * 97 // 100
+
+
 def shrunk(encoder: Encoder, saving: int) -> Encoder:
     """Smaller by at least `saving` bytes, which must not be above `most_saved`."""
     spare, narrow = most_saved(encoder) - saving, {}

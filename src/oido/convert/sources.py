@@ -107,12 +107,12 @@ def _on_hub(label: str, repository: str, file: str | None, suffixes: tuple[str, 
     known = {published.file: published for published in same}
     if known and (file is None or file in known):
         return _published(label, known[file or _only(label, list(known), suffixes)])
-    from huggingface_hub import model_info
+    from huggingface_hub import HfApi
 
     with _hub_errors(label):
-        info = model_info(repository, timeout=30)
+        info = HfApi().model_info(repository, timeout=30)
     file = file or _only(label, [sibling.rfilename for sibling in info.siblings or []], suffixes)
-    name = str(info.card_data and info.card_data.get("license") or "not stated")
+    name = str((info.card_data and info.card_data.get("license")) or "not stated")
     terms = f"It may forbid commercial use: see https://huggingface.co/{repository}."
     licence = Licence(name) if name in _COMMERCIAL else Licence(name, terms, needs_consent=True)
     # Its publisher's terms may be stricter than the card, which can be out of date.
