@@ -2,6 +2,9 @@
 
 #include "port.h"
 
+// What a satellite can spare, besides the stack.
+#define SPARE_SRAM_BYTES (96 * 1024 - OIDO_STACK_BYTES - OIDO_ALIGNMENT)
+
 // A stretch of the turn, in hops.
 typedef struct {
   uint32_t position;
@@ -25,7 +28,6 @@ static void share_states(oido_encoder *encoder, const uint32_t bytes[2], oido_ar
 void oido_encoder_place(oido_encoder *encoder, const oido_contents *contents, uint32_t least_work,
                         oido_arena *fast, oido_arena *large) {
   *encoder = (oido_encoder){
-      .space.curves = contents->curves,
       .space.feature_step = contents->front_end.scale->step,
       .stages = oido_arena_take(large, contents->module_count * sizeof(oido_stage)),
       .stage_count = contents->module_count,
@@ -47,7 +49,7 @@ void oido_encoder_place(oido_encoder *encoder, const oido_contents *contents, ui
     turn += stage.module.middle != NULL;
     shared[turn % 2] = OIDO_MAX(shared[turn % 2], needs.state);
     if (!utterance) stage.state = oido_arena_take(large, needs.state);
-    encoder->weight_bytes += record->size;
+    encoder->weight_bytes += (uint32_t)(stage.module.end - (const uint8_t *)record);
     if (encoder->stages) encoder->stages[i] = stage;
   }
   if (utterance) {
@@ -65,26 +67,49 @@ void oido_encoder_place(oido_encoder *encoder, const oido_contents *contents, ui
   space->x = oido_arena_take_fast(fast, large, most.x + OIDO_SLACK_BYTES);
   space->codes_bytes = most.codes;
   space->work_bytes = most.work;
+  // The weights push the curves out of the cache between uses, and flash is slow to bring them back.
+  size_t bytes = OIDO_CURVE_COUNT * OIDO_CURVE_PIECES * sizeof(oido_piece);
+  void *curves = fast->used + bytes <= SPARE_SRAM_BYTES ? oido_arena_take_fast(fast, large, bytes) : oido_arena_take(large, bytes);
+  space->curves = curves ? memcpy(curves, contents->curves, bytes) : NULL;
 }
 
-// Multiply-adds for each byte read: the fewer, the more the module waits on memory.
-static uint32_t reuse(const oido_module *module) {
-  uint32_t bits = 8;
-  if (module->record->kind == OIDO_RECORD_SUBSAMPLING) return 1;
-  if (module->record->kind == OIDO_RECORD_FEED_FORWARD) bits = module->feed_forward.up.bits;
-  if (module->record->kind == OIDO_RECORD_ATTENTION) bits = module->attention.key.bits;
-  if (module->record->kind == OIDO_RECORD_CONVOLUTION) bits = module->convolution.gated.bits;
-  return module->out.frames * 8 / bits;
+// The lower, the longer the module would wait on flash. That goes by its multiply-adds for each
+// byte, but a feed-forward has more float work to hide the wait behind, and no state to fetch.
+static uint32_t patience(const oido_module *module) {
+  uint32_t frames = module->out.frames;
+  switch (module->record->kind) {
+    case OIDO_RECORD_SUBSAMPLING:
+      return 0;  // it reads its second matrix again and again
+    case OIDO_RECORD_FEED_FORWARD:
+      return frames * 8 / module->feed_forward.up.bits + 1;
+    case OIDO_RECORD_ATTENTION:
+      return frames * 8 / module->attention.key.bits;
+    case OIDO_RECORD_CONVOLUTION:
+      return frames * 8 / module->convolution.gated.bits;
+    default:
+      return frames;
+  }
+}
+
+// What lies after a module's `end` is read once an utterance, and stays where it is.
+static void cache(oido_module *module, oido_arena *large) {
+  const oido_module stored = *module;
+  size_t bytes = (size_t)(stored.end - (const uint8_t *)stored.record);
+  if (!oido_arena_fits(large, bytes)) return;
+  oido_read_module(memcpy(oido_arena_take(large, bytes), stored.record, bytes), stored.in, module);
+  if (stored.record->kind != OIDO_RECORD_ATTENTION) return;
+  module->attention.turns = stored.attention.turns;
+  module->attention.from_sinusoids = stored.attention.from_sinusoids;
 }
 
 void oido_encoder_cache(oido_encoder *encoder, oido_arena *large) {
-  for (uint32_t level = 1; level <= 4 * OIDO_MAX_CHUNK_FRAMES; level++) {
+  for (uint32_t level = 0, next; level != OIDO_ABSENT; level = next) {
+    next = OIDO_ABSENT;
     for (uint32_t i = 0; i < encoder->stage_count; i++) {
       oido_module *module = &encoder->stages[i].module;
-      uint32_t bytes = module->record->size;
-      if (reuse(module) != level || !oido_arena_fits(large, bytes)) continue;
-      oido_read_module(memcpy(oido_arena_take(large, bytes), module->record, bytes), module->in,
-                       module);
+      uint32_t own = patience(module);
+      if (own == level) cache(module, large);
+      if (own > level) next = OIDO_MIN(next, own);
     }
   }
 }

@@ -4,10 +4,10 @@
 
 #define MAX_ROWS 8192u
 
-// How far the preloader runs ahead of a product; and after one, when the bus would otherwise idle
-// through the float work. Both leave room in the 64 KB cache for attention's state.
-#define LEAD_BYTES 12288
-#define PAUSE_LEAD_BYTES 26624
+// During a product the preloader runs little more than a block ahead, so that a product which waits
+// on the bus leaves it the most to do through the float work that follows. That much, twice over,
+// has to fit in the 64 KB cache, or new lines would push out those that are still waiting.
+#define PAUSE_LEAD_BYTES 28672
 #define REQUEST_BYTES 3072
 
 static uint32_t multiplier_bytes(const oido_matrix *matrix) {
@@ -71,7 +71,7 @@ void oido_matrix_product(const oido_matrix *matrix, const oido_frames *frames, f
   uint32_t bytes = block_bytes(matrix);
   const uint8_t *data = matrix->blocks;
   for (uint32_t row = 0; row < matrix->rows; row += OIDO_BLOCK_ROWS, data += bytes) {
-    if (preloader) stay_ahead(preloader, data, LEAD_BYTES);
+    if (preloader) stay_ahead(preloader, data, (ptrdiff_t)(bytes + OIDO_MAX(bytes, 2 * REQUEST_BYTES)));
     const float *scales = (const float *)data;
     const int8_t *multipliers = (const int8_t *)(scales + 2 * OIDO_BLOCK_ROWS);
     oido_block block = {multipliers + multiplier_bytes(matrix),
