@@ -9,7 +9,8 @@
 
 #define OIDO_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define OIDO_MAX(a, b) ((a) > (b) ? (a) : (b))
-#define OIDO_ROUND_UP(value, step) (((value) + (step) - 1) / (step) * (step))
+#define OIDO_DIVIDE_UP(value, by) (((value) + (by) - 1) / (by))
+#define OIDO_ROUND_UP(value, step) (OIDO_DIVIDE_UP(value, step) * (step))
 
 #define OIDO_ABSENT 0xFFFFFFFFu
 #define OIDO_ALIGNMENT 16u

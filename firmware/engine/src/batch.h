@@ -29,10 +29,6 @@ void oido_batch_embed(oido_batch *batch, const oido_embedding *embedding, uint32
 void oido_batch_product(oido_batch *batch, const oido_matrix *matrix, float *out,
                         uint32_t out_stride, bool add);
 
-static inline oido_span oido_matrix_span(const oido_matrix *matrix) {
-  return (oido_span){matrix->blocks, oido_matrix_at(matrix, 1).blocks};
-}
-
 // In place. `curves` are the model's.
 void oido_sigmoid(const oido_piece *curves, float *row, uint32_t count);
 void oido_tanh(const oido_piece *curves, float *row, uint32_t count);

@@ -12,8 +12,6 @@ typedef struct {
   uint32_t utterance;
 } stretch;
 
-static uint32_t divide_up(uint32_t value, uint32_t by) { return (value + by - 1) / by; }
-
 // In a whole utterance only two modules' states are in use at a time: that of one being run, and
 // that of the next to gather. So they take turns at two buffers.
 static void share_states(oido_encoder *encoder, const uint32_t bytes[2], oido_arena *large) {
@@ -67,9 +65,11 @@ void oido_encoder_place(oido_encoder *encoder, const oido_contents *contents, ui
   space->x = oido_arena_take_fast(fast, large, most.x + OIDO_SLACK_BYTES);
   space->codes_bytes = most.codes;
   space->work_bytes = most.work;
-  // The weights push the curves out of the cache between uses, and flash is slow to bring them back.
+  // The weights push the curves out of the cache between uses, and flash is slow to bring them
+  // back.
   size_t bytes = OIDO_CURVE_COUNT * OIDO_CURVE_PIECES * sizeof(oido_piece);
-  void *curves = fast->used + bytes <= SPARE_SRAM_BYTES ? oido_arena_take_fast(fast, large, bytes) : oido_arena_take(large, bytes);
+  void *curves = fast->used + bytes <= SPARE_SRAM_BYTES ? oido_arena_take_fast(fast, large, bytes)
+                                                        : oido_arena_take(large, bytes);
   space->curves = curves ? memcpy(curves, contents->curves, bytes) : NULL;
 }
 
@@ -147,9 +147,9 @@ static void run_steps(oido_encoder *encoder, stretch chunk, uint32_t first, uint
   for (uint32_t step = first, next; step < end; step = next) {
     const oido_stage *stage = &encoder->stages[step / 2];
     uint32_t rate = hops_per_frame(encoder, stage->module.in);
-    space->frames = divide_up(chunk.hops, rate);
+    space->frames = OIDO_DIVIDE_UP(chunk.hops, rate);
     space->position = chunk.position / rate;
-    space->utterance = divide_up(chunk.utterance, rate);
+    space->utterance = OIDO_DIVIDE_UP(chunk.utterance, rate);
     next = step_after(encoder, step);
     oido_preloader_advance(&space->preloader, weights_of(encoder, next < end ? next : then));
     (step % 2 ? oido_run_module : oido_gather)(space, &stage->module, stage->state);
@@ -161,8 +161,8 @@ static void run_steps(oido_encoder *encoder, stretch chunk, uint32_t first, uint
 static void run_passes(oido_encoder *encoder, const int16_t *features, uint32_t hops,
                        uint32_t stages) {
   oido_shape shape = encoder->stages[stages - 1].module.out;
-  uint32_t rate = hops_per_frame(encoder, shape), frames = divide_up(hops, rate);
-  uint32_t chunks = divide_up(frames, shape.frames), length = divide_up(frames, chunks);
+  uint32_t rate = hops_per_frame(encoder, shape), frames = OIDO_DIVIDE_UP(hops, rate);
+  uint32_t chunks = OIDO_DIVIDE_UP(frames, shape.frames), length = OIDO_DIVIDE_UP(frames, chunks);
   for (uint32_t first = 1, end; first < 2 * stages; first = end) {
     for (end = first; end % 2 && end < 2 * stages;) end = step_after(encoder, end);
     end = OIDO_MIN(end + 1, 2 * stages);
@@ -194,6 +194,7 @@ oido_encoded oido_encode(oido_encoder *encoder, const void *features, uint32_t p
   }
   oido_port_preload(NULL, 0);
   oido_shape out = encoder->stages[stages - 1].module.out;
-  return (oido_encoded){encoder->utterance ? encoder->utterance : space->x, out.width,
-                        encoder->abandoned ? 0 : divide_up(hops, hops_per_frame(encoder, out))};
+  return (oido_encoded){
+      encoder->utterance ? encoder->utterance : space->x, out.width,
+      encoder->abandoned ? 0 : OIDO_DIVIDE_UP(hops, hops_per_frame(encoder, out))};
 }

@@ -215,7 +215,7 @@
 .endm
 
 // While scaling, besides `count` and `sum`:
-#define frames a3
+#define sums_stride a3
 #define row_scales a2
 #define row_biases a4
 #define row_out a5
@@ -229,9 +229,10 @@
 .Lrows\@:
   ee.ldf.128.ip f11, f10, f9, f8, row_scales, 16
   ee.ldf.128.ip f15, f14, f13, f12, row_biases, 16
-  l32i frame_scales, frames, FRAMES_SCALES
+  l32i frame_scales, sp, SAVED_FRAMES
   mov sum, row_sums
   mov target, row_out
+  l32i frame_scales, frame_scales, FRAMES_SCALES
   l32i a12, sum, 0
   l32i a13, sum, 8
   l32i a14, sum, 16
@@ -242,7 +243,7 @@
     float.s f2, a14, 0
     float.s f3, a15, 0
     lsip f4, frame_scales, 4
-    addi sum, sum, SUMS_STRIDE / 2
+    add sum, sum, sums_stride
     mul.s f0, f0, f4
     mul.s f1, f1, f4
     mul.s f2, f2, f4
@@ -264,7 +265,6 @@
       add.s f2, f2, f6
       add.s f3, f3, f7
     .endif
-    addi sum, sum, SUMS_STRIDE / 2
     l32i a12, sum, 0
     l32i a13, sum, 8
     l32i a14, sum, 16
@@ -274,8 +274,7 @@
   l32i a12, sp, SAVED_SUMS
   addi row_sums, row_sums, 32
   addi row_out, row_out, 16
-  addi a12, a12, SUMS_STRIDE / 2
-  addi a12, a12, SUMS_STRIDE / 2
+  add a12, a12, sums_stride
   bne row_sums, a12, .Lrows\@
   retw
 .endm
@@ -331,7 +330,7 @@ oido_product_pie:
 .Lscale:
   l32i a12, sp, SAVED_BLOCK
   l32i a13, sp, SAVED_ADD
-  l32i frames, sp, SAVED_FRAMES
+  movi sums_stride, SUMS_STRIDE
   l32i row_sums, sp, SAVED_SUMS
   l32i out_stride, sp, SAVED_OUT_STRIDE
   l32i row_out, sp, SAVED_OUT

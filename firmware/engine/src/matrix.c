@@ -66,12 +66,21 @@ static void stay_ahead(oido_preloader *preloader, const uint8_t *at, ptrdiff_t l
   span->start += bytes;
 }
 
+void oido_preloader_pause(oido_preloader *preloader, const uint8_t *next) {
+  stay_ahead(preloader, next, PAUSE_LEAD_BYTES);
+}
+
+void oido_preload(oido_span span) {
+  oido_port_preload(span.start, (size_t)OIDO_MIN(span.end - span.start, PAUSE_LEAD_BYTES));
+}
+
 void oido_matrix_product(const oido_matrix *matrix, const oido_frames *frames, float *out,
                          uint32_t out_stride, bool add, int64_t *sums, oido_preloader *preloader) {
   uint32_t bytes = block_bytes(matrix);
   const uint8_t *data = matrix->blocks;
   for (uint32_t row = 0; row < matrix->rows; row += OIDO_BLOCK_ROWS, data += bytes) {
-    if (preloader) stay_ahead(preloader, data, (ptrdiff_t)(bytes + OIDO_MAX(bytes, 2 * REQUEST_BYTES)));
+    if (preloader)
+      stay_ahead(preloader, data, (ptrdiff_t)(bytes + OIDO_MAX(bytes, 2 * REQUEST_BYTES)));
     const float *scales = (const float *)data;
     const int8_t *multipliers = (const int8_t *)(scales + 2 * OIDO_BLOCK_ROWS);
     oido_block block = {multipliers + multiplier_bytes(matrix),
@@ -82,5 +91,5 @@ void oido_matrix_product(const oido_matrix *matrix, const oido_frames *frames, f
                         matrix->bits == 4 && !matrix->grouped};
     oido_product(&block, frames, out + row, out_stride, add, sums);
   }
-  if (preloader) stay_ahead(preloader, data, PAUSE_LEAD_BYTES);
+  if (preloader) oido_preloader_pause(preloader, data);
 }

@@ -37,11 +37,21 @@ oido_matrix oido_read_matrices(oido_reader *reader, uint32_t count, uint32_t row
 // The matrix that lies `index` places after `first`.
 oido_matrix oido_matrix_at(const oido_matrix *first, uint32_t index);
 
+static inline oido_span oido_matrix_span(const oido_matrix *matrix) {
+  return (oido_span){matrix->blocks, oido_matrix_at(matrix, 1).blocks};
+}
+
 // Some of a matrix's rows, in whole blocks.
 oido_matrix oido_matrix_rows(const oido_matrix *matrix, uint32_t first, uint32_t count);
 
 // Moves on to the module that was `following`.
 void oido_preloader_advance(oido_preloader *preloader, oido_span following);
+
+// Keeps the bus busy through a pause, after which the weights at `next` will be used.
+void oido_preloader_pause(oido_preloader *preloader, const uint8_t *next);
+
+// Asks for as much of the span as a pause may.
+void oido_preload(oido_span span);
 
 // As oido_product(), for every block of the matrix.
 void oido_matrix_product(const oido_matrix *matrix, const oido_frames *frames, float *out,

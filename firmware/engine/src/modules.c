@@ -73,13 +73,15 @@ static void read_attention(oido_reader *reader, const uint32_t *values, oido_mod
   oido_read_matrices(reader, 1, inner, width, layout_of(layouts, 0));
   if (relative == STORED_POSITIONS) {
     uint32_t distances = layer->left + 2 * module->in.frames - 1;
-    layer->positions = oido_read_matrices(reader, heads, distances, layer->head_width, OIDO_TIGHT + 8);
+    layer->positions =
+        oido_read_matrices(reader, heads, distances, layer->head_width, OIDO_TIGHT + 8);
   }
   layer->out = oido_read_matrices(reader, 1, width, inner, layout_of(layouts, 1));
   if (relative == PROJECTED_POSITIONS) {
     module->end = reader->next;
-    layer->turns = oido_read(reader, width / 2, sizeof(uint32_t));
-    layer->from_sinusoids = oido_read_matrices(reader, 1, inner + heads, width, layout_of(layouts, 2));
+    layer->turns = oido_read(reader, OIDO_ROUND_UP(width / 2, OIDO_VECTOR), sizeof(uint32_t));
+    layer->from_sinusoids =
+        oido_read_matrices(reader, 2, inner + heads, width / 2, layout_of(layouts, 2) | OIDO_TIGHT);
   }
 }
 
@@ -90,7 +92,8 @@ static void read_convolution(oido_reader *reader, const uint32_t *values, oido_m
   if (!oido_require(reader, layer->taps % 2 && layer->taps <= MAX_TAPS)) return;
   layer->gated = oido_read_matrices(reader, 1, 2 * width, width, layout_of(values[1], 0));
   module->middle = reader->next;
-  layer->kernel = oido_read(reader, layer->taps * width, integers ? sizeof(int16_t) : sizeof(float));
+  layer->kernel =
+      oido_read(reader, layer->taps * width, integers ? sizeof(int16_t) : sizeof(float));
   if (integers) layer->scales = oido_read(reader, width, sizeof(float));
   layer->biases = oido_read(reader, width, sizeof(float));
   layer->out = oido_read_matrices(reader, 1, width, width, layout_of(values[1], 1));
@@ -115,7 +118,8 @@ bool oido_read_module(const oido_record *record, oido_shape in, oido_module *mod
       read_subsampling(&reader, record->values, module);
       break;
     case OIDO_RECORD_STACK:
-      module->projection = oido_read_matrices(&reader, 1, in.width, 2 * in.width, record->values[0]);
+      module->projection =
+          oido_read_matrices(&reader, 1, in.width, 2 * in.width, record->values[0]);
       shorten(&reader, &module->out, 2);
       break;
     case OIDO_RECORD_FEED_FORWARD:
@@ -142,4 +146,3 @@ bool oido_read_module(const oido_record *record, oido_shape in, oido_module *mod
   }
   return oido_finished(&reader) && module->out.width <= OIDO_MAX_COLUMNS;
 }
-

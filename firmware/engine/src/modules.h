@@ -21,7 +21,7 @@ typedef enum {
 // What passes from one module to the next.
 typedef struct {
   uint32_t width;
-  uint32_t frames;  // in a full chunk
+  uint32_t frames;   // in a full chunk
   uint32_t longest;  // the frames of the longest whole utterance, or 0 in a model that streams
 } oido_shape;
 
@@ -50,13 +50,13 @@ typedef struct {
   oido_matrix key;        // followed by the value's and the query's
   oido_matrix positions;  // one for each head; no rows without relative positions
   oido_matrix out;
-  // For a whole utterance, `positions` are made anew from sinusoids by this matrix. Its rows give
-  // the heads' weights, and then their biases.
+  // For a whole utterance, `positions` are made anew from sinusoids by two matrices, for the sines
+  // and the cosines. Their rows give the heads' weights, and then their biases.
   oido_matrix from_sinusoids;
   const uint32_t *turns;
   uint32_t heads;
   uint32_t head_width;  // padded to a multiple of 16
-  uint32_t left;  // frames seen before the chunk
+  uint32_t left;        // frames seen before the chunk
 } oido_attention;
 
 typedef struct {

@@ -26,23 +26,34 @@ void oido_apply_curve(const oido_piece *curve, float *row, uint32_t count) {
 
 static float total(const float lanes[4]) { return (lanes[0] + lanes[1]) + (lanes[2] + lanes[3]); }
 
-void oido_normalize(const oido_norm *norm, const float *row, float *out, uint32_t count) {
+void oido_moments_plain(const float *row, uint32_t count, float moments[8]) {
   float sums[4] = {0}, squares[4] = {0};
   for (const float *x = row; x < row + count; x += 4) {
     OIDO_LANES(i) sums[i] += x[i];
     OIDO_LANES(i) squares[i] += x[i] * x[i];
   }
-  float share = oido_inverse_root((float)count);
-  share *= share;
-  float mean = total(sums) * share;
-  float variance = total(squares) * share - mean * mean;
-  float scale = oido_inverse_root(OIDO_MAX(variance, 0) + NORM_EPSILON);
+  OIDO_LANES(i) moments[i] = sums[i], moments[4 + i] = squares[i];
+}
+
+void oido_standardize_plain(const oido_norm *norm, const float *row, float *out, uint32_t count,
+                            float mean, float scale) {
   const float *gains = norm->gains, *offsets = norm->offsets;
   for (uint32_t n = count / 4; n; n--, row += 4, out += 4, gains += 4, offsets += 4) {
     float y[4];
     OIDO_LANES(i) y[i] = (row[i] - mean) * scale * gains[i] + offsets[i];
     OIDO_LANES(i) out[i] = y[i];
   }
+}
+
+void oido_normalize(const oido_norm *norm, const float *row, float *out, uint32_t count) {
+  _Alignas(OIDO_ALIGNMENT) float moments[8];
+  OIDO_FASTEST(oido_moments)(row, count, moments);
+  float share = oido_inverse_root((float)count);
+  share *= share;
+  float mean = total(moments) * share;
+  float variance = total(moments + 4) * share - mean * mean;
+  float scale = oido_inverse_root(OIDO_MAX(variance, 0) + NORM_EPSILON);
+  OIDO_FASTEST(oido_standardize)(norm, row, out, count, mean, scale);
 }
 
 // Floats of one sign are ordered like their bits.
@@ -67,16 +78,42 @@ float oido_quantize(const float *row, int8_t *codes, uint32_t count) {
   return peak * (1.0f / 127);
 }
 
+// As bits: the highest, unless all are negative, when their order is reversed.
+int32_t oido_largest_bits_plain(const float *row, uint32_t count) {
+  int32_t highest = INT32_MIN, lowest = INT32_MAX;
+  for (uint32_t i = 0; i < count; i++) {
+    highest = OIDO_MAX(highest, oido_bits(row[i]));
+    lowest = OIDO_MIN(lowest, oido_bits(row[i]));
+  }
+  return highest < 0 ? lowest : highest;
+}
+
+void oido_weigh_plain(const oido_piece *middle, float *scores, const float *weights, uint32_t count,
+                      float shift, float sums[4]) {
+  for (float *x = scores; x < scores + count; x += 4) OIDO_LANES(i) x[i] += shift;
+  oido_curve_plain(middle, scores, count);
+  float lanes[4] = {0};
+  for (const float *x = scores; x < scores + count; x += 4) OIDO_LANES(i) lanes[i] += x[i];
+  OIDO_LANES(i) sums[i] = lanes[i];
+  oido_multiply_plain(scores, weights, scores, count);
+}
+
+float oido_weigh(const oido_piece *curve, float *scores, const float *weights, uint32_t count,
+                 float peak) {
+  _Alignas(OIDO_ALIGNMENT) float sums[4];
+  OIDO_FASTEST(oido_weigh)(curve + OIDO_CURVE_PIECES / 2, scores, weights, count, 8 - peak, sums);
+  return total(sums);
+}
+
 float oido_exponentiate(const oido_piece *curve, float *scores, uint32_t count) {
-  float peak = scores[0], sums[4] = {0};
-  for (uint32_t i = 1; i < count; i++) peak = OIDO_MAX(peak, scores[i]);
+  float peak = oido_largest(scores, count), sums[4] = {0};
   for (float *x = scores; x < scores + count; x += 4) OIDO_LANES(i) x[i] += 8 - peak;
   oido_apply_curve(curve, scores, count);
   for (const float *x = scores; x < scores + count; x += 4) OIDO_LANES(i) sums[i] += x[i];
   return total(sums);
 }
 
-void oido_add(const float *a, const float *b, float scale, float *out, uint32_t count) {
+void oido_add_plain(const float *a, const float *b, float scale, float *out, uint32_t count) {
   for (uint32_t n = count / 4; n; n--, a += 4, b += 4, out += 4) {
     float y[4];
     OIDO_LANES(i) y[i] = (a[i] + b[i]) * scale;
@@ -84,7 +121,15 @@ void oido_add(const float *a, const float *b, float scale, float *out, uint32_t 
   }
 }
 
-void oido_multiply(const float *a, const float *b, float *out, uint32_t count) {
+void oido_subtract(const float *a, const float *b, float *out, uint32_t count) {
+  for (uint32_t n = count / 4; n; n--, a += 4, b += 4, out += 4) {
+    float y[4];
+    OIDO_LANES(i) y[i] = a[i] - b[i];
+    OIDO_LANES(i) out[i] = y[i];
+  }
+}
+
+void oido_multiply_plain(const float *a, const float *b, float *out, uint32_t count) {
   for (uint32_t n = count / 4; n; n--, a += 4, b += 4, out += 4) {
     float y[4];
     OIDO_LANES(i) y[i] = a[i] * b[i];
@@ -92,7 +137,7 @@ void oido_multiply(const float *a, const float *b, float *out, uint32_t count) {
   }
 }
 
-void oido_multiply_add(const float *a, const float *b, float *out, uint32_t count) {
+void oido_multiply_add_plain(const float *a, const float *b, float *out, uint32_t count) {
   for (uint32_t n = count / 4; n; n--, a += 4, b += 4, out += 4) {
     float y[4];
     OIDO_LANES(i) y[i] = a[i] * b[i] + out[i];

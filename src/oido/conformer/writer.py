@@ -98,8 +98,8 @@ def _projected_positions(position: Linear, gaps: Floats, rows: NDArray[np.int64]
         position.bits,
         np.concatenate([part.rounded()[1] for part in parts]),
     )
-    sines_first = np.arange(width).reshape(-1, 2).T.flatten()
-    return [turns.tobytes(), matrix(joined.columns(sines_first))]
+    halves = (joined.columns(np.arange(first, width, 2), bias=False) for first in (0, 1))
+    return [np.pad(turns, (0, -len(turns) % VECTOR)).tobytes(), *map(matrix, halves)]
 
 
 def _attention(layer: Attention, streaming: Streaming | None) -> Record:
