@@ -75,12 +75,13 @@ def spectrum_record(scale: Sequence[float], window: Floats, bank: Floats) -> Rec
 
 
 def _centred_front_end(front_end: FrontEnd) -> Record:
-    scale = [2**-24, LEVEL_NAT * math.log(2), 0, FEATURE_STEP]
-    spectrum = spectrum_record(scale, front_end.window, front_end.mel)
     statistics = []
     if front_end.means is not None and front_end.deviations is not None:
         gains = 1 / (front_end.deviations * LEVEL_NAT * FEATURE_STEP)
         statistics = [np.array([front_end.means * LEVEL_NAT, gains], "<f4")]
+    # With fixed statistics the engine controls the gain, and adds the floor of 2^-24 after that.
+    scale = [2**-38 if statistics else 2**-24, LEVEL_NAT * math.log(2), 0, FEATURE_STEP]
+    spectrum = spectrum_record(scale, front_end.window, front_end.mel)
     values = [spectrum.values[0], len(statistics)]
     preemphasis = np.array([front_end.preemphasis], "<f4")
     return record(RecordKind.CENTRED_FRONT_END, values, spectrum.payload, preemphasis, *statistics)

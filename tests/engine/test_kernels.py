@@ -43,3 +43,22 @@ def test_the_product_equals_its_plain_twin(add, packing, columns, extreme):
     for kernel, out in ((library.oido_product, fast), (library.oido_product_plain, plain)):
         kernel(block, frames, ctypes.c_void_p(out.ctypes.data), ROWS, add, None)
     assert fast.tobytes() == plain.tobytes() != before.tobytes()
+
+
+@pytest.mark.skipif(not hasattr(library, "oido_curve_avx2"), reason="not an x86-64 computer")
+@pytest.mark.parametrize("count", [16, 80, 384])
+def test_the_loops_on_a_row_equal_their_plain_twins(count):
+    rng = np.random.default_rng(count)
+    curve = rng.normal(size=(256, 2)).astype(np.float32)
+    given = rng.normal(0, 6, count).astype(np.float32)
+    given[:4] = 8, -8, -0.0, 7.99
+
+    def outcome(twin):
+        row, codes = given.copy(), np.zeros(count, np.int8)
+        at, to, middle = (ctypes.c_void_p(each.ctypes.data) for each in (row, codes, curve[128:]))
+        peak = getattr(library, f"oido_peak_bits_{twin}")(at, count)
+        getattr(library, f"oido_round_row_{twin}")(at, to, count, ctypes.c_float(4.5))
+        getattr(library, f"oido_curve_{twin}")(middle, at, count - 4)
+        return peak, codes.tobytes(), row.tobytes()
+
+    assert outcome("avx2") == outcome("plain")

@@ -1,7 +1,9 @@
 """Each PIE kernel gives the bits of its plain twin, and keeps within its arrays."""
 
 import itertools
+import re
 import struct
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -36,11 +38,12 @@ def chip(program):
     return GuardedChip(program)
 
 
-def test_every_kernel_has_a_test_here(program):
-    names = {symbol.name for symbol in program.symbols if symbol.exported}
-    kernels = {name.removeprefix("oido_") for name in names if name.endswith("_pie")}
+def test_every_kernel_has_a_test_here(chip):
+    """But for Whistle's, which are with its other tests."""
+    symbols = [s for s in chip.program.symbols if s.exported and s.name.endswith("_pie")]
+    kernels = {s.name for s in symbols if not chip.file_at(s.address).startswith("whistle")}
     assert kernels
-    assert {f"test_{kernel}" for kernel in kernels} <= set(globals())
+    assert kernels <= set(re.findall(r'"(oido_\w+)"', Path(__file__).read_text()))
 
 
 def codes(rng, values, count, lowest):
@@ -143,3 +146,89 @@ def test_round_row_pie(chip, kind, count, in_place):
             chip.call(kernel, row, rounded, count, gain)
             results.append(chip.read(rounded, count) + chip.read(row, values.nbytes))
         assert results[0] == results[1]
+
+
+def assert_twins(chip, kernel, *arguments, returns=False):
+    """Arrays are copied to the chip, and compared afterwards. A tuple becomes their addresses."""
+    results = []
+    for name in (kernel, kernel.replace("_pie", "_plain")):
+        arrays = []
+
+        def place(value, arrays=arrays):
+            if isinstance(value, tuple):
+                return chip.put(struct.pack(f"<{len(value)}I", *map(place, value)))
+            if isinstance(value, np.ndarray):
+                arrays.append((chip.put(value), value))
+                return arrays[-1][0]
+            return value
+
+        returned = chip.call(name, *map(place, arguments))
+        after = [chip.read(address, value.nbytes) for address, value in arrays]
+        assert returns or after != [bytes(value) for _, value in arrays]
+        results.append((returns and returned, after))
+    assert results[0] == results[1]
+
+
+@pytest.mark.parametrize("kind", ["random", "large", "piece edges"])
+@pytest.mark.parametrize("count", [8, 48, 176])
+def test_the_other_float_kernels(chip, kind, count):
+    row = row_of(kind, count)
+    other, third = (np.concatenate([np.roll(row[:count], n), row[count:]]) for n in (1, 2))
+    shorts = np.random.default_rng(0).integers(-32768, 32768, count + SLACK, np.int16)
+    middle = chip.put(np.random.default_rng(0).normal(size=(256, 2)).astype(np.float32)) + 128 * 8
+    out = np.ones(count, np.float32)
+    assert_twins(chip, "oido_moments_pie", row, count, out[:8])
+    assert_twins(chip, "oido_standardize_pie", (other, third), row, out, count, 0.3, 1.7)
+    assert_twins(chip, "oido_weigh_pie", middle, row, other, count, 0.7, out[:4])
+    assert_twins(chip, "oido_add_pie", row, other, 0.3, out, count)
+    assert_twins(chip, "oido_multiply_pie", row, other, out, count)
+    assert_twins(chip, "oido_multiply_add_pie", row, other, out, count)
+    assert_twins(chip, "oido_gate_pie", row, other, shorts[:count], count)
+    assert_twins(chip, "oido_widen_pie", shorts, row, other, out, count)
+
+
+@pytest.mark.parametrize("shift", [0, -100, 100])
+@pytest.mark.parametrize("count", [4, 44])
+def test_the_largest_float_is_found_wherever_it_is(chip, shift, count):
+    values = row_of("random", count) + np.float32(shift)
+    for _ in range(8):
+        values[:count] = np.roll(values[:count], 1)
+        for kernel in ("oido_largest_bits_pie", "oido_largest_bits_plain"):
+            assert chip.call(kernel, chip.put(values), count) == values[:count].max().view(
+                np.uint32
+            )
+
+
+@pytest.mark.parametrize("extreme", [False, True])
+@pytest.mark.parametrize(("channels", "taps"), [(8, 1), (16, 2), (48, 16), (176, 31)])
+def test_the_filters(chip, channels, taps, extreme):
+    rng = np.random.default_rng(taps)
+
+    def draw(reach, count):
+        values = (
+            rng.choice([-reach, reach], count) if extreme else rng.integers(-reach, reach, count)
+        )
+        return values.astype(np.int16)
+
+    out, size = np.ones(channels, np.int16), (taps + 2) * channels
+    weights = draw(min(65535 // taps, 32767), size)
+    assert_twins(chip, "oido_depthwise_pie", draw(32767, size), weights, out, channels, taps)
+    weights = draw(6553, 10 * channels + 16)
+    assert_twins(chip, "oido_spread_pie", draw(32767, 16), weights, out, channels)
+
+
+@pytest.mark.parametrize("peak", [1, 2, 127, 1000, 16384, 32767])
+@pytest.mark.parametrize("count", [16, 528])
+def test_narrowing(chip, peak, count):
+    row = np.random.default_rng(peak).integers(0, peak, count + 16).astype(np.int16)
+    row[count:], shift = 32767, peak.bit_length() - 1
+    for place in range(16):
+        peaked = row.copy()
+        peaked[place] = peak
+        assert_twins(chip, "oido_highest_pie", peaked, count, returns=True)
+    gain, narrow = (127 * 256 << shift) // peak, np.zeros(count, np.int8)
+    assert_twins(chip, "oido_narrow_pie", peaked, narrow, count, gain, shift)
+    codes = chip.put(narrow)
+    chip.call("oido_narrow", chip.put(peaked), codes, count)
+    found = np.frombuffer(chip.read(codes, count), np.int8)
+    assert np.abs(found - peaked[:count] / peak * 127).max() < 0.52

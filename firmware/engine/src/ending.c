@@ -102,6 +102,16 @@ bool oido_has_just_paused(const oido_engine *engine, uint32_t frames) {
   return turn->mode == OIDO_LIVE && quiet == OIDO_SHORT_WAIT - 1 && frames > quiet;
 }
 
+void oido_consider_silence(oido_engine *engine, uint32_t frames) {
+  const oido_turn *turn = &engine->turn;
+  if (turn->mode != OIDO_LIVE || !turn->after_sound ||
+      turn->position + frames - turn->after_sound < OIDO_LONG_WAIT) {
+    return;
+  }
+  decide(engine);
+  if (!is_false_start(engine)) oido_end_turn(engine, false);
+}
+
 void oido_consider_giving_up(oido_engine *engine) {
   const oido_turn *turn = &engine->turn;
   if (turn->mode == OIDO_LIVE && turn->phase != OIDO_DONE && !turn->after_sound &&

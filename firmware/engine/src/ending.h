@@ -34,6 +34,10 @@ void oido_plan_next_chunk(oido_engine *engine);
 // Speech that has just paused may be a whole command, so these `frames` shouldn't wait for more.
 bool oido_has_just_paused(const oido_engine *engine, uint32_t frames);
 
+// Ends a live turn if these `frames`, which hold no sound and haven't been encoded, complete its
+// wait.
+void oido_consider_silence(oido_engine *engine, uint32_t frames);
+
 // After each frame of audio: ends a live turn in which no word has come.
 void oido_consider_giving_up(oido_engine *engine);
 

@@ -101,7 +101,8 @@ static inline float rough_log2(float value) {
   return linear_log2(value) + 0.346607f * fraction * (1 - fraction);
 }
 
-float oido_log2(float value) {
+// Within 0.0002.
+static inline float fine_log2(float value) {
   float fraction = fraction_of(value);
   float bend = 0.4380732f + fraction * (0.0803073f * fraction - 0.2366934f);
   return linear_log2(value) + bend * fraction * (1 - fraction);
@@ -145,7 +146,7 @@ void oido_log_levels(const oido_front_end_tables *tables, const float samples[OI
   oido_feature_scale scale = *tables->scale;
   for (uint32_t band = 0; band < OIDO_BANDS; band += 4, scratch += 4) {
     float logs[4];
-    OIDO_LANES(i) logs[i] = oido_log2(scratch[i]) * scale.gain + scale.offset;
+    OIDO_LANES(i) logs[i] = fine_log2(scratch[i]) * scale.gain + scale.offset;
     OIDO_LANES(i) levels[band + i] = (int16_t)oido_round(logs[i], -INT16_MAX, INT16_MAX);
   }
 }

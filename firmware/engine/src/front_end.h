@@ -65,9 +65,6 @@ typedef struct {
 void oido_read_front_end(oido_reader *reader, const uint32_t *values, bool centred,
                          oido_front_end_tables *tables);
 
-// Of a positive value, to within 0.0002.
-float oido_log2(float value);
-
 void oido_samples_to_floats(const int16_t *samples, uint32_t count, float *out);
 
 // Takes `share` of the sample before it from each. `previous` is that of the first, and is updated.

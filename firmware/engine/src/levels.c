@@ -1,5 +1,8 @@
 #include "levels.h"
 
+#include "maths.h"
+#include "rows.h"
+
 // The loudest 40 ms of ordinary speech are near -15 dBFS, and training varies that by 12 dB. A turn
 // that peaks between -21 and -6 dBFS is left alone; any other is brought to the nearer of those.
 #define FULL_SCALE (32768.0f * 32768.0f)
@@ -7,11 +10,12 @@
 #define LOUDEST_PEAK (0.25f * FULL_SCALE)
 #define GREATEST_GAIN 4096.0f  // 36 dB
 
-#define LEVELS_PER_OCTAVE (0.69314718f * OIDO_LEVEL_NAT)
 #define DEVIATION_EPSILON (1e-5f * OIDO_LEVEL_NAT)
 
-// The faintest level is -16.6 nats, and a nat is 8.7 half decibels.
-#define FAINTEST_LEVEL (-17 * OIDO_LEVEL_NAT)
+// That of a power of 2^-24, which the published models add to each band's.
+#define FLOOR_LEVEL (-17035)
+
+// A nat is 8.7 half decibels.
 #define CODES_PER_8192_LEVELS 69
 
 static float inverse(float value) {
@@ -35,21 +39,41 @@ void oido_track_loudness(oido_loudness *loudness) {
   *loudness = (oido_loudness){0, 0, OIDO_MAX(loudness->loudest, variance)};
 }
 
-float oido_level_gain(const oido_loudness *loudness) {
+int32_t oido_level_gain(const oido_loudness *loudness) {
   float peak = OIDO_MAX(loudness->loudest, FAINTEST_PEAK / GREATEST_GAIN);
   float wanted = OIDO_MIN(OIDO_MAX(peak, FAINTEST_PEAK), LOUDEST_PEAK);
-  return (oido_log2(wanted) - oido_log2(peak)) * LEVELS_PER_OCTAVE;
+  return oido_round((oido_log(wanted) - oido_log(peak)) * OIDO_LEVEL_NAT, INT16_MIN, INT16_MAX);
 }
 
-void oido_normalize_levels(const oido_statistics *statistics, float gain, int16_t *levels,
-                           uint32_t hops) {
-  for (; hops; hops--, levels += OIDO_BANDS) {
-#pragma GCC unroll 4
-    for (uint32_t band = 0; band < OIDO_BANDS; band++) {
-      float feature = (levels[band] + gain - statistics->means[band]) * statistics->gains[band];
-      levels[band] = (int16_t)oido_round(feature, -INT16_MAX, INT16_MAX);
+static void standardize(const oido_statistics *statistics, int16_t *levels, uint32_t hops) {
+  for (; hops; hops--) {
+    for (uint32_t band = 0; band < OIDO_BANDS; band += 4, levels += 4) {
+      const float *means = statistics->means + band, *gains = statistics->gains + band;
+      float features[4];
+      OIDO_LANES(i) features[i] = (levels[i] - means[i]) * gains[i];
+      OIDO_LANES(i) levels[i] = (int16_t)oido_round(features[i], -INT16_MAX, INT16_MAX);
     }
   }
+}
+
+// The level of a power and the floor together.
+static int32_t with_floor(int32_t level) {
+  // 1024 ln(1 + e^(-i / 4)).
+  static const int16_t EXCESS[33] = {710, 590, 485, 396, 321, 258, 206, 164, 130, 103, 81,
+                                     63,  50,  39,  30,  24,  19,  15,  11,  9,   7,   5,
+                                     4,   3,   3,   2,   2,   1,   1,   1,   1,   0,   0};
+  int32_t higher = OIDO_MAX(level, FLOOR_LEVEL), lower = OIDO_MIN(level, FLOOR_LEVEL);
+  int32_t gap = OIDO_MIN(higher - lower, 32 * 256 - 1);
+  const int16_t *excess = EXCESS + (gap >> 8);
+  return higher + excess[0] - ((excess[0] - excess[1]) * (gap & 255) >> 8);
+}
+
+void oido_normalize_levels(const oido_statistics *statistics, int32_t gain, int16_t *levels,
+                           uint32_t hops) {
+  for (int16_t *level = levels; level < levels + hops * OIDO_BANDS; level++) {
+    *level = (int16_t)with_floor(*level + gain);
+  }
+  standardize(statistics, levels, hops);
 }
 
 void oido_normalize_utterance(int16_t *levels, uint32_t hops) {
@@ -78,12 +102,12 @@ void oido_normalize_utterance(int16_t *levels, uint32_t hops) {
     float deviation = variance * oido_inverse_root(variance);
     statistics.gains[band] = inverse((deviation + DEVIATION_EPSILON) * OIDO_FEATURE_STEP);
   }
-  oido_normalize_levels(&statistics, 0, levels, hops);
+  standardize(&statistics, levels, hops);
 }
 
 void oido_levels_to_codes(const int16_t *levels, int8_t codes[OIDO_FRAME_FEATURES]) {
   for (uint32_t i = 0; i < OIDO_FRAME_FEATURES; i++) {
-    int32_t code = OIDO_MAX(levels[i] - FAINTEST_LEVEL, 0) * CODES_PER_8192_LEVELS / 8192;
+    int32_t code = OIDO_MAX(levels[i] - FLOOR_LEVEL, 0) * CODES_PER_8192_LEVELS / 8192;
     codes[i] = (int8_t)(OIDO_MIN(code, 254) - 127);
   }
 }

@@ -20,10 +20,11 @@ void oido_add_samples(oido_loudness *loudness, const int16_t *samples, uint32_t 
 void oido_track_loudness(oido_loudness *loudness);
 
 // What to add to each level, to bring the turn within the range that models are trained on.
-float oido_level_gain(const oido_loudness *loudness);
+int32_t oido_level_gain(const oido_loudness *loudness);
 
-// These two work in place, on [hop][band].
-void oido_normalize_levels(const oido_statistics *statistics, float gain, int16_t *levels,
+// These two work in place, on [hop][band]. The first adds the published floor after the gain, so
+// its front end's own floor must be far lower.
+void oido_normalize_levels(const oido_statistics *statistics, int32_t gain, int16_t *levels,
                            uint32_t hops);
 
 // By the mean and deviation of each band over these hops, of which there must be two or more.

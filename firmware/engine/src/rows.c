@@ -5,6 +5,12 @@
 #define NORM_EPSILON 1e-5f
 #define LEAST_PEAK 1e-12f
 
+#ifdef __x86_64__
+#define WIDEST(name) (__builtin_cpu_supports("avx2") ? name##_avx2 : name##_plain)
+#else
+#define WIDEST OIDO_FASTEST
+#endif
+
 void oido_curve_plain(const oido_piece *middle, float *row, uint32_t count) {
   for (uint32_t n = count / 4; n; n--, row += 4) {
     int32_t places[4];
@@ -21,7 +27,7 @@ void oido_curve_plain(const oido_piece *middle, float *row, uint32_t count) {
 }
 
 void oido_apply_curve(const oido_piece *curve, float *row, uint32_t count) {
-  OIDO_FASTEST(oido_curve)(curve + OIDO_CURVE_PIECES / 2, row, count);
+  WIDEST(oido_curve)(curve + OIDO_CURVE_PIECES / 2, row, count);
 }
 
 static float total(const float lanes[4]) { return (lanes[0] + lanes[1]) + (lanes[2] + lanes[3]); }
@@ -72,9 +78,9 @@ void oido_round_row_plain(const float *row, int8_t *codes, uint32_t count, float
 }
 
 float oido_quantize(const float *row, int8_t *codes, uint32_t count) {
-  float peak = oido_from_bits(OIDO_FASTEST(oido_peak_bits)(row, count)) + LEAST_PEAK;
+  float peak = oido_from_bits(WIDEST(oido_peak_bits)(row, count)) + LEAST_PEAK;
   float root = oido_inverse_root(peak);
-  OIDO_FASTEST(oido_round_row)(row, codes, count, 127 * root * root);
+  WIDEST(oido_round_row)(row, codes, count, 127 * root * root);
   return peak * (1.0f / 127);
 }
 

@@ -85,9 +85,12 @@ int32_t oido_largest_bits_pie(const float *row, uint32_t count);
 typedef void oido_weigh_kernel(const oido_piece *middle, float *scores, const float *weights,
                                uint32_t count, float shift, float sums[4]);
 oido_weigh_kernel oido_weigh_plain, oido_weigh_pie;
+void oido_curve_avx2(const oido_piece *middle, float *row, uint32_t count);
 int32_t oido_peak_bits_plain(const float *row, uint32_t count);
 int32_t oido_peak_bits_pie(const float *row, uint32_t count);
+int32_t oido_peak_bits_avx2(const float *row, uint32_t count);
 void oido_round_row_plain(const float *row, int8_t *codes, uint32_t count, float gain);
 void oido_round_row_pie(const float *row, int8_t *codes, uint32_t count, float gain);
+void oido_round_row_avx2(const float *row, int8_t *codes, uint32_t count, float gain);
 
 #endif

@@ -72,6 +72,10 @@ void oido_skip_frames(oido_engine *engine, uint32_t frames) {
   for (int32_t hop = 0; hop < (int32_t)turn->hops; hop++) {
     memcpy(oido_hop_at(engine, hop), oido_hop_at(engine, hop + skipped), engine->hop_bytes);
   }
+  // The sounds from before a false start must not be taken for those before the next word.
+  if (engine->contents.longest_frames) {
+    memset(engine->sounds, 0, OIDO_PRE_ROLL_FRAMES * sizeof *engine->sounds);
+  }
 }
 
 // The last chunk of a centred front end has a hop of zeros after its own.
@@ -108,6 +112,16 @@ static bool chunk_is_due(oido_engine *engine, uint32_t frames) {
   return frames >= turn->chunk_limit && frames % contents->frame_step == 0;
 }
 
+// Whether the hops that are waiting can hold no word, nor the end of one. At the end of a turn they
+// aren't worth another pass over a published model's weights.
+static bool is_still(const oido_engine *engine) {
+  const oido_turn *turn = &engine->turn;
+  oido_sound sound = turn->activity.sound;
+  uint32_t still = OIDO_MIN(sound.steady_frames, sound.quiet_frames);
+  return engine->contents.front_end.centred &&
+         still >= turn->hops / OIDO_HOPS_PER_FRAME + OIDO_FLUSH;
+}
+
 static void take_frame(oido_engine *engine) {
   oido_turn *turn = &engine->turn;
   uint32_t frames = turn->hops / OIDO_HOPS_PER_FRAME;
@@ -128,8 +142,9 @@ static void take_frame(oido_engine *engine) {
     if (frames > OIDO_PRE_ROLL_FRAMES) oido_skip_frames(engine, 1);
   } else if (whole) {
     oido_follow_utterance(engine);
-  } else if (chunk_is_due(engine, frames)) {
-    run_chunk(engine, false);
+  } else {
+    if (is_still(engine)) oido_consider_silence(engine, frames);
+    if (turn->phase != OIDO_DONE && chunk_is_due(engine, frames)) run_chunk(engine, false);
   }
   if (whole) {
     oido_consider_giving_up_utterance(engine);
@@ -199,7 +214,7 @@ void oido_finish(oido_engine *engine) {
     oido_end_utterance(engine, false);
     return;
   }
-  if (turn->begun && (turn->hops || centred)) run_chunk(engine, true);
+  if (turn->begun && (turn->hops || centred) && !is_still(engine)) run_chunk(engine, true);
   if (turn->phase != OIDO_DONE) oido_end_turn(engine, false);
 }
 
