@@ -36,7 +36,8 @@ static layout lay_out(const oido_subwords *subwords) {
 }
 
 uint32_t oido_decoder_place(oido_decoder *decoder, const oido_contents *contents,
-                            const oido_subwords *subwords, oido_arena *large) {
+                            oido_arena *large) {
+  const oido_subwords *subwords = &contents->subwords;
   *decoder = (oido_decoder){.subwords = *subwords,
                             .vocabulary = contents->vocabulary,
                             .curves = contents->curves,

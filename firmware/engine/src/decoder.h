@@ -33,7 +33,7 @@ typedef struct {
 
 // Takes the decoder's own memory, and returns the bytes of scratch that it needs besides.
 uint32_t oido_decoder_place(oido_decoder *decoder, const oido_contents *contents,
-                            const oido_subwords *subwords, oido_arena *large);
+                            oido_arena *large);
 
 // Copies as many weights as fit, those read most often first. Returns the bytes of all, so with an
 // empty arena it only counts.

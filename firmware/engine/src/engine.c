@@ -22,7 +22,7 @@ static oido_engine *place(const oido_model *model, oido_arena *fast, oido_arena 
   if (contents.whistle) {
     *weights = oido_whistle_place(&encoder, &contents, scratch, fast, large);
   } else {
-    uint32_t decoding = oido_decoder_place(&decoder, &contents, &contents.subwords, large);
+    uint32_t decoding = oido_decoder_place(&decoder, &contents, large);
     oido_encoder_place(&encoder, &contents, OIDO_MAX(scratch, decoding), fast, large);
     *weights = encoder.weight_bytes + oido_decoder_cache(&decoder, &(oido_arena){0});
   }

@@ -52,6 +52,8 @@ uint32_t oido_inspect_network(oido_engine *engine, const int8_t *features, uint3
                               frames * OIDO_HOPS_PER_FRAME, stages, out);
 }
 
+void oido_inspect_clipped(oido_engine *engine) { oido_search_allow_clipping(&engine->search); }
+
 uint32_t oido_inspect_decoder(oido_engine *engine, float *frames, uint32_t count,
                               const oido_sound *sounds) {
   if (count) {

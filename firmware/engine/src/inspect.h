@@ -27,6 +27,9 @@ uint32_t oido_inspect_encoder(oido_engine *engine, const void *features, uint32_
 uint32_t oido_inspect_network(oido_engine *engine, const int8_t *features, uint32_t position,
                               uint32_t frames, uint32_t stages, float *out);
 
+// As if the audio had begun in the middle of a sound. Before the first frame.
+void oido_inspect_clipped(oido_engine *engine);
+
 // Hears these frames as a chunk of the encoder's output, each with its sound. Returns the steps
 // that the language model or the predictor has taken in this turn.
 uint32_t oido_inspect_decoder(oido_engine *engine, float *frames, uint32_t count,
