@@ -1,0 +1,1 @@
+"""Oído beside other recognisers (docs/comparison.md). Needs the `benchmarks` dependency group."""
