@@ -10,7 +10,7 @@ from oido.binding import TEXT_BYTES
 from oido.core.result import Kind
 from oido.subwords import Ctc, Transducer
 from tests.decoders import reading
-from tests.decoders.rig import LOUD, STEADY, Rig, reading_logits, scores
+from tests.decoders.rig import LOUD, QUIET, STEADY, Rig, reading_logits, scores
 
 TOKENS = [" a", " the", " ", "s", "ing", " año", "é", "", " on", " off", "n", " lamp", "'", " 灯"]
 WIDTH = 48
@@ -143,3 +143,11 @@ def test_text_that_is_too_long_is_cut_between_pieces():
 def test_steady_sound_is_not_speech(sound, text):
     frames = scores(TOKENS, [{" a": 0, None: 6}, {" the": 0, None: 6}])
     assert Rig(reading_logits(TOKENS)).hear(frames, sounds=[sound] * len(frames)).text == text
+
+
+@pytest.mark.parametrize("with_language_model", [False, True])
+def test_a_false_start_leaves_nothing_in_the_text(with_language_model):
+    gru = random_gru(np.random.default_rng(0), len(TOKENS), 16, 16) if with_language_model else None
+    rig = Rig(replace(reading_logits(TOKENS), language_model=gru))
+    frames = scores(TOKENS, [" a", *[None] * 12, " lamp", " on"], after=30)
+    assert rig.hear(frames, live=True, sounds=[QUIET] * len(frames)).text == "lamp on"

@@ -99,7 +99,7 @@ static float *floats_at(const oido_decoder *decoder, uint32_t offset) {
 static oido_batch *batch_of(const oido_decoder *decoder) { return (oido_batch *)decoder->scratch; }
 
 // `logits` are those of the rest of the batch.
-static void make_shortlists(oido_decoder *decoder, const float *logits) {
+static void make_shortlists(oido_decoder *decoder, float *logits) {
   const oido_subwords *subwords = &decoder->subwords;
   for (uint32_t frame = decoder->next; frame < decoder->batch_frames; frame++) {
     oido_make_shortlist(logits, subwords->pieces.count, shortlist_of(decoder, frame));

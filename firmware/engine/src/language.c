@@ -14,11 +14,10 @@ static void update(const oido_piece *curves, float *gates, float *state, uint32_
   memcpy(state, candidate, hidden * sizeof *state);
 }
 
-// Spoils the logits, which have room for `count` rounded up to a multiple of 4.
+// Spoils the logits, which have room for `count` rounded up to a multiple of 16.
 static float log_total(const oido_piece *curves, float *logits, uint32_t count) {
-  float peak = logits[0];
-  for (uint32_t i = 1; i < count; i++) peak = OIDO_MAX(peak, logits[i]);
-  for (; count % 4; count++) logits[count] = peak - 100;
+  for (; count % OIDO_BLOCK_ROWS; count++) logits[count] = logits[0] - 100;
+  float peak = oido_largest(logits, count);
   const oido_piece *curve = curves + OIDO_CURVE_EXP * OIDO_CURVE_PIECES;
   return peak + oido_log(oido_exponentiate(curve, logits, count));
 }

@@ -1,5 +1,7 @@
 #include "shortlist.h"
 
+#include "rows.h"
+
 static uint32_t gap_of(float below_peak) {
   return (uint32_t)oido_round(below_peak * OIDO_GAP_NAT, 0, UINT16_MAX);
 }
@@ -13,11 +15,13 @@ static void insert(oido_shortlist *shortlist, uint32_t entry) {
   entries[at] = entry;
 }
 
-void oido_make_shortlist(const float *logits, uint32_t pieces, oido_shortlist *shortlist) {
-  float best = logits[1];
-  for (uint32_t piece = 2; piece < pieces; piece++) best = OIDO_MAX(best, logits[piece]);
-  float peak = OIDO_MAX(best, logits[0]), least = peak - OIDO_HOPELESS_NATS;
-  shortlist->blank_gap = gap_of(peak - logits[0]);
+void oido_make_shortlist(float *logits, uint32_t pieces, oido_shortlist *shortlist) {
+  float blank = logits[0];
+  uint32_t padded = pieces;
+  for (logits[0] = logits[1]; padded % 16; padded++) logits[padded] = logits[1];
+  float best = oido_largest(logits, padded);
+  float peak = OIDO_MAX(best, blank), least = peak - OIDO_HOPELESS_NATS;
+  shortlist->blank_gap = gap_of(peak - blank);
   shortlist->count = 0;
   if (best <= least) return;
   for (uint32_t piece = 1; piece < pieces; piece++) {

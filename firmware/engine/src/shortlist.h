@@ -25,7 +25,8 @@ static inline uint32_t oido_shortlist_bytes(uint32_t pieces) {
   return (uint32_t)(sizeof(oido_shortlist) + pieces * sizeof(uint32_t));
 }
 
-void oido_make_shortlist(const float *logits, uint32_t pieces, oido_shortlist *shortlist);
+// Spoils the logits, which have room for `pieces` rounded up to a multiple of 16.
+void oido_make_shortlist(float *logits, uint32_t pieces, oido_shortlist *shortlist);
 
 // As if the blank's logit had been higher by `nats`, which is at most 40.
 void oido_favour_blank(oido_shortlist *shortlist, uint32_t nats);
