@@ -187,6 +187,12 @@ def test_the_other_float_kernels(chip, kind, count):
     assert_twins(chip, "oido_widen_pie", shorts, row, other, out, count)
 
 
+@pytest.mark.parametrize("run", [1, 4, 16, 64])
+def test_the_transform(chip, run):
+    points, twiddles = row_of("large", 512)[:512], row_of("random", 768)[:768]
+    assert_twins(chip, "oido_transform_pass_pie", points, np.zeros_like(points), run, twiddles)
+
+
 @pytest.mark.parametrize("shift", [0, -100, 100])
 @pytest.mark.parametrize("count", [4, 44])
 def test_the_largest_float_is_found_wherever_it_is(chip, shift, count):

@@ -2,6 +2,7 @@
 // utterance, or else those before the chunk and then the chunk's own. They are floats, or 16-bit
 // integers if the kernel is.
 #include "filters.h"
+#include "row_kernels.h"
 #include "workspace.h"
 
 static uint32_t row_bytes(const oido_module *module) {

@@ -54,9 +54,8 @@ static inline oido_complex times(float re, float im, oido_complex by) {
   return (oido_complex){re * by.re - im * by.im, re * by.im + im * by.re};
 }
 
-// One radix-4 pass of Stockham's transform, which leaves its output in order.
-static void transform_pass(const oido_complex *restrict from, oido_complex *restrict to,
-                           uint32_t run, const oido_complex *twiddles) {
+void oido_transform_pass_plain(const oido_complex *restrict from, oido_complex *restrict to,
+                               uint32_t run, const oido_complex *twiddles) {
   for (uint32_t start = 0; start < POINTS / 4; start += run) {
     oido_complex w1 = twiddles[2 * start], w2 = twiddles[4 * start], w3 = twiddles[6 * start];
     const oido_complex *x = from + start;
@@ -114,8 +113,8 @@ static void band_powers(const oido_front_end_tables *tables, const float *sample
   oido_multiply(samples, tables->window, scratch, OIDO_WINDOW);
   memset(z + OIDO_WINDOW / 2, 0, (OIDO_FFT - OIDO_WINDOW) * sizeof(float));
   for (uint32_t run = 1; run < POINTS; run *= 16) {
-    transform_pass(z, other, run, tables->twiddles);
-    transform_pass(other, z, 4 * run, tables->twiddles);
+    OIDO_FASTEST(oido_transform_pass)(z, other, run, tables->twiddles);
+    OIDO_FASTEST(oido_transform_pass)(other, z, 4 * run, tables->twiddles);
   }
   float *power = scratch + OIDO_FFT;
   power_spectrum(z, power, tables->twiddles);

@@ -65,6 +65,11 @@ typedef struct {
 void oido_read_front_end(oido_reader *reader, const uint32_t *values, bool centred,
                          oido_front_end_tables *tables);
 
+// One radix-4 pass of Stockham's transform of 256 points, which leaves its output in order.
+typedef void oido_transform_kernel(const oido_complex *from, oido_complex *to, uint32_t run,
+                                   const oido_complex *twiddles);
+oido_transform_kernel oido_transform_pass_plain, oido_transform_pass_pie;
+
 void oido_samples_to_floats(const int16_t *samples, uint32_t count, float *out);
 
 // Takes `share` of the sample before it from each. `previous` is that of the first, and is updated.

@@ -1,5 +1,7 @@
 #include "positions.h"
 
+#include "row_kernels.h"
+
 oido_matrix oido_positions(const oido_module *module, const uint8_t *projected, uint32_t utterance,
                            uint32_t head) {
   const oido_attention *layer = &module->attention;

@@ -1,6 +1,6 @@
 // Every loop runs four independent chains: the chip's float results take four cycles, and a
 // computer's compiler makes one vector of them. Sums are added in a fixed order on both.
-#include "rows.h"
+#include "row_kernels.h"
 
 #define NORM_EPSILON 1e-5f
 #define LEAST_PEAK 1e-12f
@@ -94,10 +94,14 @@ int32_t oido_largest_bits_plain(const float *row, uint32_t count) {
   return highest < 0 ? lowest : highest;
 }
 
+float oido_largest(const float *row, uint32_t count) {
+  return oido_from_bits(OIDO_FASTEST(oido_largest_bits)(row, count));
+}
+
 void oido_weigh_plain(const oido_piece *middle, float *scores, const float *weights, uint32_t count,
                       float shift, float sums[4]) {
   for (float *x = scores; x < scores + count; x += 4) OIDO_LANES(i) x[i] += shift;
-  oido_curve_plain(middle, scores, count);
+  oido_apply_curve(middle - OIDO_CURVE_PIECES / 2, scores, count);
   float lanes[4] = {0};
   for (const float *x = scores; x < scores + count; x += 4) OIDO_LANES(i) lanes[i] += x[i];
   OIDO_LANES(i) sums[i] = lanes[i];
@@ -127,6 +131,10 @@ void oido_add_plain(const float *a, const float *b, float scale, float *out, uin
   }
 }
 
+void oido_add(const float *a, const float *b, float scale, float *out, uint32_t count) {
+  OIDO_FASTEST(oido_add)(a, b, scale, out, count);
+}
+
 void oido_subtract(const float *a, const float *b, float *out, uint32_t count) {
   for (uint32_t n = count / 4; n; n--, a += 4, b += 4, out += 4) {
     float y[4];
@@ -149,6 +157,14 @@ void oido_multiply_add_plain(const float *a, const float *b, float *out, uint32_
     OIDO_LANES(i) y[i] = a[i] * b[i] + out[i];
     OIDO_LANES(i) out[i] = y[i];
   }
+}
+
+void oido_multiply(const float *a, const float *b, float *out, uint32_t count) {
+  OIDO_FASTEST(oido_multiply)(a, b, out, count);
+}
+
+void oido_multiply_add(const float *a, const float *b, float *out, uint32_t count) {
+  OIDO_FASTEST(oido_multiply_add)(a, b, out, count);
 }
 
 void oido_add_reversed(float *row, const float *last, uint32_t count) {

@@ -1,5 +1,5 @@
 // The three dearest loops of rows.c, for x86-64 with AVX2.
-#include "rows.h"
+#include "row_kernels.h"
 
 #ifdef __x86_64__
 #include <immintrin.h>

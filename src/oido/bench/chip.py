@@ -163,6 +163,10 @@ def measure(
     chip = listener.chip
     total, slow = chip.cost(), summarize(slow_turns)
     summary = summarize(turns)
+    floors = {"macs": total.macs // PEAK_MACS_PER_CYCLE}
+    # Whistle has no chunks to count.
+    if weight_cycles := listener.weight_cycles():
+        floors["weights"] = weight_cycles
     return {
         "modelled": True,
         "cycles": total.cycles,
@@ -178,7 +182,7 @@ def measure(
         "psram_bytes": listener.psram_bytes,
         "bus_bytes": chip.bus_bytes,
         "matches_host": matches,
-        "floors": {"macs": total.macs // PEAK_MACS_PER_CYCLE, "weights": listener.weight_cycles()},
+        "floors": floors,
         "stages": _ranked(chip.costs(chip.file_at)),
         "functions": _ranked({": ".join(key): cost for key, cost in chip.profile().items()}),
     }

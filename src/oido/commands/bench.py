@@ -19,6 +19,7 @@ from . import options
 
 KB, MB = 1 << 10, 1 << 20
 COLUMNS = ("cycles", "instructions", "stalls", "memory_waits")
+FLOORS = {"macs": "Floor: multiply-adds at 16 a cycle", "weights": "Floor: weights at bus speed"}
 FUNCTIONS_SHOWN = 30
 # In MB: what a satellite can spare, and all that a bare board has.
 SATELLITE_PSRAM, BOARD_PSRAM = 4.5, 8
@@ -114,8 +115,7 @@ def _speed(figures: dict[str, Any]) -> str:
 def _chip_lines(report: dict[str, Any], functions: bool) -> Iterator[str]:
     rows = dict(list(report["functions" if functions else "stages"].items())[:FUNCTIONS_SHOWN])
     rows["All"] = report
-    rows["Floor: multiply-adds at 16 a cycle"] = {"cycles": report["floors"]["macs"]}
-    rows["Floor: weights at bus speed"] = {"cycles": report["floors"]["weights"]}
+    rows |= {FLOORS[name]: {"cycles": cycles} for name, cycles in report["floors"].items()}
     width = max(map(len, rows))
     yield f"ESP32-S3, one core at 240 MHz, modelled, over {report['encoded_s']:.2f} s of audio"
     yield ""
