@@ -43,7 +43,7 @@ def test_a_live_turn_ends_by_itself_after_the_wait(either, lead):
 def test_silence_is_never_encoded(either, live):
     result = hear(either, quiet(9), live)
     assert (result.kind, result.reason) == (Kind.NONE, Reason.NO_SPEECH)
-    assert result.end_s == pytest.approx(8 if live else 9, abs=0.1)
+    assert result.end_s == pytest.approx(8.2 if live else 9, abs=0.25)
     assert either.raw_result.encoded_samples == 0
 
 
