@@ -92,7 +92,11 @@ class Hub:
         token = expected_answers.set(answers)
         try:
             heard = await self._pool.hear(
-                stream, live=live, language=language, commands=not (open_vocabulary and takes_free_text)
+                stream,
+                live=live,
+                whole=not live,
+                language=language,
+                commands=not (open_vocabulary and takes_free_text),
             )
         finally:
             expected_answers.reset(token)

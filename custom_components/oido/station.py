@@ -21,6 +21,7 @@ from .grammars import Grammars
 from .private import Node
 
 RETRY_S = 5.0
+MODEL_CHECK_S = 30.0
 
 Answers = Sequence[Sequence[str]]
 """The sentence templates of each answer to a question."""
@@ -91,11 +92,20 @@ class Station:
                     self._set(Status.FAILED, str(error))
                 else:
                     self._set(Status.OFFLINE)
-            # Nothing tells us when a model has been installed, or a fault has passed.
+            await self._rest()
+
+    async def _rest(self) -> None:
+        """Nothing tells us when a model has been installed, or a fault has passed."""
+        while True:
             retry = self.status in (Status.NO_MODEL, Status.FAILED)
             with suppress(TimeoutError):
-                async with asyncio.timeout(RETRY_S if retry else None):
+                async with asyncio.timeout(RETRY_S if retry else MODEL_CHECK_S):
                     await self._wake.wait()
+            if retry or self._wake.is_set():
+                return
+            with suppress(LinkError):
+                if self.info and (await self._device.refresh()).model_hash != self.info.model_hash:
+                    return
 
     @asynccontextmanager
     async def async_expect(self, answers: Answers) -> AsyncIterator[None]:

@@ -44,7 +44,7 @@ def add_to_host(config: ConfigType, whistle: bool) -> None:
     folder = CORE.relative_src_path("oido_engine")
     sources = {path.name: path for path in _ENGINE.glob("*/*.[ch]")}
     if not whistle:
-        sources = {name: path for name, path in sources.items() if not name.startswith("whistle")}
+        sources = {name: path for name, path in sources.items() if not path.match("whistle*.c")}
         cg.add_build_flag("-DOIDO_WITHOUT_WHISTLE")
     for stale in folder.glob("*"):
         if stale.name not in sources:

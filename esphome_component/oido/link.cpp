@@ -26,14 +26,14 @@ void Link::loop() {
   }
 }
 
-Writer Link::answer(std::span<const uint8_t> message) {
+Writer Link::answer(std::span<const uint8_t> message, bool trusted) {
   Reader request(message);
   const uint8_t version = request.u8();
   const uint8_t operation = request.u8();
   const uint16_t sequence = request.u16();
   const Reply reply =
       version == LINK_VERSION
-          ? this->dispatch_(operation, request)
+          ? this->dispatch_(operation, request, trusted)
           : Reply(Status::REFUSED, "another version of the link; update the older side");
   return Writer()
       .u8(LINK_VERSION)
@@ -42,7 +42,7 @@ Writer Link::answer(std::span<const uint8_t> message) {
       .raw(reply.fields.bytes);
 }
 
-Reply Link::dispatch_(uint8_t operation, Reader &request) {
+Reply Link::dispatch_(uint8_t operation, Reader &request, bool trusted) {
   const Reply cut_off(Status::REFUSED, "the request is cut off");
   switch (static_cast<Operation>(operation)) {
     case Operation::INFO:
@@ -64,6 +64,9 @@ Reply Link::dispatch_(uint8_t operation, Reader &request) {
       const uint32_t id = request.u32();
       const uint8_t mode = request.u8();
       const uint32_t grammar_hash = request.u32();
+      if (static_cast<Mode>(mode) == Mode::MICROPHONE && !trusted) {
+        return {Status::REFUSED, "anyone could listen to the room; give its API an encryption key"};
+      }
       return request.is_short ? cut_off
                               : this->start_(id, mode, grammar_hash, request.last_string());
     }

@@ -16,10 +16,11 @@ class Link : public Component {
   // Its audio buffer comes before the weight cache.
   float get_setup_priority() const override { return setup_priority::LATE + 1; }
 
-  Writer answer(std::span<const uint8_t> message);
+  /// `trusted`: whether the client is at the cable or has a key, and so may hear the room.
+  Writer answer(std::span<const uint8_t> message, bool trusted);
 
  protected:
-  Reply dispatch_(uint8_t operation, Reader &request);
+  Reply dispatch_(uint8_t operation, Reader &request, bool trusted);
   Reply info_();
   Reply start_(uint32_t id, uint8_t mode, uint32_t grammar_hash, const std::string &language);
   Reply audio_(uint32_t id, uint32_t offset, bool last, std::span<const uint8_t> pcm);

@@ -131,9 +131,14 @@ void Listener::report_(Turn &turn) {
     return;
   }
 
-  ESP_LOGD(TAG, "Heard \"%s\", nearest \"%s\": %s, %" PRIu32 "%%, %u ms after the last word",
-           result.heard, result.nearest, REASONS[result.reason], result.confidence,
-           turn.latency_ms);
+  // Continuous listening hears all that is said in the room, which is not for the usual log.
+  if (continuous) {
+    ESP_LOGV(TAG, "Heard \"%s\": %s", result.heard, REASONS[result.reason]);
+  } else {
+    ESP_LOGD(TAG, "Heard \"%s\", nearest \"%s\": %s, %" PRIu32 "%%, %u ms after the last word",
+             result.heard, result.nearest, REASONS[result.reason], result.confidence,
+             turn.latency_ms);
+  }
 #ifdef USE_TEXT_SENSOR
   if (this->result_text_sensor_ && result.kind != OIDO_NONE) {
     // Home Assistant refuses a state of more than 255 characters.

@@ -50,8 +50,8 @@ void SerialTransport::answer_line_() {
   const auto request = std::span(bytes).first(bytes.size() - sizeof(uint32_t));
   const uint32_t checksum = Reader(std::span(bytes).last(sizeof(uint32_t))).u32();
   if (checksum == oido_crc32(0, request.data(), request.size())) {
-    port::write_serial("\noido<" + base64_encode(this->link_.answer(request).checksum().bytes) +
-                       "\n");
+    port::write_serial("\noido<" +
+                       base64_encode(this->link_.answer(request, true).checksum().bytes) + "\n");
   }
 }
 

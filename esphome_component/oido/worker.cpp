@@ -117,7 +117,9 @@ bool Worker::on_progress_(uint32_t per_cent) {
   if (this->turn_is_new_) {
     return false;
   }
-  this->turn_->work = std::clamp<uint32_t>(per_cent, 1, 100);
+  if (this->turn_->work.exchange(std::clamp<uint32_t>(per_cent, 1, 100)) == 0) {
+    App.wake_loop_threadsafe();
+  }
   return true;
 }
 

@@ -19,11 +19,13 @@ ports:
   10300/tcp: null
 options:
   devices: []
+  language: en
   embedded: false
   open_vocabulary: false
   log_transcripts: false
 schema:
   devices: [str]
+  language: list(en|es)?
   encryption_key: password?
   embedded: bool
   open_vocabulary: bool

@@ -17,7 +17,8 @@ token_file.write_text(token)
 command = ["oido", "serve", f"--uri=tcp://0.0.0.0:{PORT}"]
 command += ["--hass=http://supervisor/core", f"--hass-token-file={token_file}"]
 command += [f"--device={uri}" for uri in options["devices"]]
-for path in sorted(Path("/homeassistant/custom_sentences/en").rglob("*.yaml")):
+sentences = Path("/homeassistant/custom_sentences", options.get("language", "en"))
+for path in sorted(sentences.rglob("*.yaml")):
     command.append(f"--sentences={path}")
 for switch in ("embedded", "open_vocabulary", "log_transcripts"):
     if options[switch]:

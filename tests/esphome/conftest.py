@@ -1,11 +1,13 @@
 import pytest
+import yaml
 
 from oido.core.grammar.compiler import compile_grammar
 from oido.core.grammar.home import Area, Entity, Home
 from oido.core.grammar.phrases import compile_phrases
 from tests.esphome.assistant import connect
+from tests.esphome.trial import GOOD
 from tests.rig.network import Network
-from tests.rig.satellite import Satellite
+from tests.rig.satellite import Satellite, esphome
 
 HOME = Home(
     entities=(
@@ -47,3 +49,17 @@ async def assistant(satellite, home_grammar):
     async with connect(satellite) as assistant:
         await assistant.use(home_grammar)
         yield assistant
+
+
+@pytest.fixture
+def run(tmp_path):
+    """Runs ESPHome on GOOD with some sections replaced, or left out where they are None."""
+
+    def run(*command, **sections):
+        config = {name: value for name, value in (GOOD | sections).items() if value is not None}
+        (tmp_path / "trial.yaml").write_text(yaml.safe_dump(config))
+        done = esphome(*command, "trial.yaml", folder=tmp_path)
+        assert "Traceback" not in done.stdout
+        return done
+
+    return run

@@ -1,58 +1,16 @@
 """What is refused when the YAML is read, and the flash layout of what is accepted."""
 
 import hashlib
-import struct
 import threading
-import zlib
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
-import yaml
 
-from tests.rig.satellite import ROOT, esphome
+from tests.esphome.trial import ESP32, MICROPHONE, TEXT_MICROPHONE, altered
+from tests.rig.satellite import ROOT
 
 BUNDLED = ROOT / "models" / "english.oido"
-MICROPHONE = {
-    "platform": "i2s_audio",
-    "id": "room",
-    "i2s_din_pin": 6,
-    "adc_type": "external",
-}
-TEXT_MICROPHONE = {"platform": "oido", "id": "words"}
-ESP32 = {"variant": "esp32s3", "flash_size": "16MB", "flash_mode": "qio"}
-GOOD = {
-    "esphome": {"name": "trial"},
-    "external_components": [{"source": str(ROOT / "esphome_component")}],
-    "esp32": ESP32,
-    "psram": {"mode": "octal", "speed": "80MHz"},
-    "wifi": {"ssid": "home"},
-    "api": {},
-    "i2s_audio": {"i2s_lrclk_pin": 4, "i2s_bclk_pin": 5},
-    "microphone": [MICROPHONE, TEXT_MICROPHONE],
-    "oido": {"microphone": "room"},
-    "voice_assistant": {"microphone": "words"},
-}
-
-
-@pytest.fixture
-def run(tmp_path):
-    """Runs ESPHome on GOOD with some sections replaced, or left out where they are None."""
-
-    def run(*command, **sections):
-        config = {name: value for name, value in (GOOD | sections).items() if value is not None}
-        (tmp_path / "trial.yaml").write_text(yaml.safe_dump(config))
-        done = esphome(*command, "trial.yaml", folder=tmp_path)
-        assert "Traceback" not in done.stdout
-        return done
-
-    return run
-
-
-def with_size(size):
-    """The bundled model with padding, which only the engine would object to."""
-    body = BUNDLED.read_bytes()[16:].ljust(size - 16)
-    return struct.pack("<4sIII", b"OIDO", 1, size, zlib.crc32(body)) + body
 
 
 @pytest.mark.parametrize(
@@ -175,7 +133,7 @@ def test_a_downloaded_model_is_checked_and_kept(run):
 
 
 def test_a_large_model_needs_the_single_slot(run, tmp_path):
-    (tmp_path / "large.oido").write_bytes(with_size(14_500_000))
+    (tmp_path / "large.oido").write_bytes(altered(BUNDLED.read_bytes(), 14_500_000))
     options = {"microphone": "room", "model": "large.oido"}
 
     assert "or set `ota_slots: false`" in run("config", oido=options).stdout

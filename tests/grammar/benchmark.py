@@ -4,19 +4,28 @@ import time
 
 from oido.core.grammar.compiler import compile_grammar
 from oido.homes import generate_home
-from tests.grammar.homes import UNITS
+from tests.grammar.homes import PIECES, SPANISH_PIECES, UNITS
+
+MODELS = {
+    "English phonemes": (UNITS, "en", (20, 200, 1500, 5000)),
+    "English pieces": (PIECES, "en", (200, 1500)),
+    "Spanish pieces": (SPANISH_PIECES, "es", (200, 1500)),
+}
 
 
-def measure(home):
+def measure(home, units, language):
     start = time.process_time()
-    grammar = compile_grammar(UNITS, home)
+    grammar = compile_grammar(units, home, language=language)
     return time.process_time() - start, grammar
 
 
 if __name__ == "__main__":
-    print("| Entities | Areas | Seconds, best of 3 | Size, kB | States |\n|---|---|---|---|---|")
-    for entities in (20, 200, 1500, 5000):
-        home = generate_home(entities)
-        seconds, grammar = min((measure(home) for _ in range(3)), key=lambda run: run[0])
-        size, states = len(grammar.data) // 1000, grammar.counts.states
-        print(f"| {entities:,} | {len(home.areas)} | {seconds:.2f} | {size:,} | {states:,} |")
+    print("| Model | Entities | Areas | Seconds, best of 3 | Size, kB | States |")
+    print("|---|---|---|---|---|---|")
+    for model, (units, language, sizes) in MODELS.items():
+        for entities in sizes:
+            home = generate_home(entities)
+            runs = (measure(home, units, language) for _ in range(3))
+            seconds, grammar = min(runs, key=lambda run: run[0])
+            figures = f"{seconds:.2f} | {len(grammar.data) // 1000:,} | {grammar.counts.states:,}"
+            print(f"| {model} | {entities:,} | {len(home.areas)} | {figures} |")

@@ -6,6 +6,7 @@ tests/end_to_end has the real firmware and engine.
 import asyncio
 import base64
 import struct
+import zlib
 from dataclasses import replace
 from itertools import count
 from unittest.mock import MagicMock, patch
@@ -189,7 +190,8 @@ class Board:
         return b""
 
     def _info(self):
-        numbers = (not self.problem, self.grammar_hash, 16_000, self.max_grammar, 8 << 20)
+        model_hash = 0 if self.problem else zlib.crc32(repr(self.hearing).encode())
+        numbers = (model_hash, self.grammar_hash, 16_000, self.max_grammar, 8 << 20)
         mac = bytes.fromhex(self.mac.replace(":", ""))
         it = self.hearing
         model = ("", "", "") if self.problem else ("model", it.language, "\n".join(it.units))

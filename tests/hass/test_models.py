@@ -6,7 +6,8 @@ import pytest
 from homeassistant.components import stt
 from homeassistant.exceptions import ServiceValidationError
 
-from tests.hass.board import SPANISH, TRANSDUCER, WHISTLE, Board, eventually
+from custom_components.oido import station
+from tests.hass.board import BUNDLED, SPANISH, TRANSDUCER, WHISTLE, Board, eventually
 from tests.hass.conftest import (
     COMMANDS,
     OPEN_VOCABULARY,
@@ -107,3 +108,10 @@ async def test_whistle_is_told_the_language_and_the_names_of_the_home(hass, entr
     await use(hass, COMMANDS)
     assert await board.stream(SOUND) == "what time is it"
     assert hass.states.get(LAST).attributes["device"] == "Hall"
+
+
+async def test_a_model_that_is_installed_later_is_noticed(hass, monkeypatch):
+    monkeypatch.setattr(station, "MODEL_CHECK_S", 0.05)
+    board = await ready(hass, "Hall", BUNDLED)
+    board.hearing = WHISTLE
+    await eventually(lambda: "de" in languages(hass, OPEN_VOCABULARY))

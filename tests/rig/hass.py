@@ -136,15 +136,15 @@ class Hass:
         assert step["type"] == "create_entry", step
         return step["result"]["entry_id"]
 
-    def add_pipeline(self, name, stt_engine, agent="conversation.home_assistant"):
+    def add_pipeline(self, name, stt_engine, agent="conversation.home_assistant", language="en"):
         return self.command(
             "assist_pipeline/pipeline/create",
             name=name,
-            language="en",
+            language=language,
             conversation_engine=agent,
-            conversation_language="en",
+            conversation_language=language,
             stt_engine=stt_engine,
-            stt_language="en",
+            stt_language=language,
             tts_engine="tts.voice",
             tts_language="en",
             tts_voice=None,

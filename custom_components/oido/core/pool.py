@@ -11,8 +11,8 @@ from typing import Protocol, TypeVar
 from .errors import OidoError
 from .frame import Frame, FrameDecoder
 from .hearing import Hearing, base_language
-from .link import BYTES_PER_SECOND, LinkError, Status, StatusError
-from .result import Result
+from .link import BYTES_PER_SECOND, SAMPLE_RATE, LinkError, Status, StatusError
+from .result import Result, joined
 
 _LOGGER = logging.getLogger(__name__)
 
@@ -32,6 +32,7 @@ STALL_S = 5.0
 # More than any engine takes in one turn.
 _MAX_AUDIO_BYTES = 60 * BYTES_PER_SECOND
 _BUSY_REST_S = 0.1
+DICTATION_S = 3600
 
 
 class StalledError(OidoError):
@@ -52,6 +53,7 @@ class Audio:
         self._data = bytearray(start)
         self._ended = False
         self._changed = asyncio.Event()
+        self._room = asyncio.Event()
         self._waited_s = 0.0
         self._silent_s = 0.0
         self._collector = asyncio.create_task(self._collect(rest))
@@ -79,6 +81,14 @@ class Audio:
         if max(self._silent_s, behind_s) > STALL_S:
             raise StalledError
 
+    def advance(self, seconds: float) -> bool:
+        """Forgets the audio of a turn that is over. False if there is none for another."""
+        size = 2 * round(seconds * SAMPLE_RATE)
+        del self._data[:size]
+        self._waited_s = 0.0
+        self._room.set()
+        return size > 0 and self.read(0, 2) != (b"", True)
+
     async def close(self) -> None:
         self._collector.cancel()
         await asyncio.gather(self._collector, return_exceptions=True)
@@ -88,8 +98,9 @@ class Audio:
             async for chunk in rest:
                 self._data += chunk
                 self._changed.set()
-                if len(self._data) > _MAX_AUDIO_BYTES:
-                    return
+                while len(self._data) > _MAX_AUDIO_BYTES:
+                    self._room.clear()
+                    await self._room.wait()
             self._ended = True
         finally:
             self._changed.set()
@@ -164,12 +175,16 @@ class Pool:
         stream: AsyncIterable[bytes],
         *,
         live: bool = True,
+        whole: bool = False,
         language: str | None = None,
         commands: bool = False,
         on_partial: OnPartial | None = None,
         on_work: OnWork | None = None,
     ) -> Heard:
-        """One turn of 16 kHz mono 16-bit audio. The options are those of `Request`."""
+        """One turn of 16 kHz mono 16-bit audio. The options are those of `Request`.
+
+        With `whole`, as many turns as it takes to reach the end of the stream, for one result.
+        """
         code = base_language(language) if language else None
         request = Request(live, code, commands, only_changes(on_partial), only_changes(on_work))
         chunks = aiter(stream)
@@ -178,7 +193,14 @@ class Pool:
             return Heard(opening.result, frame=opening)
         audio = Audio(opening, chunks)
         try:
-            return await self._recognize(audio, request)
+            heard = await self._recognize(audio, request)
+            turns = [heard.result]
+            while whole and audio.advance(heard.result.end_s):
+                if sum(turn.end_s for turn in turns) > DICTATION_S:
+                    raise OidoError(f"the audio is longer than {DICTATION_S // 60} minutes")
+                heard = await self._recognize(audio, request)
+                turns.append(heard.result)
+            return Heard(joined(turns), engine=heard.engine)
         finally:
             await audio.close()
 

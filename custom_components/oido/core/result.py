@@ -1,6 +1,7 @@
 """The outcome of a turn, as `oido_result` in the engine's `oido.h`."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 
@@ -40,3 +41,25 @@ class Result:
     """The moment in the turn's audio at which it ended."""
     speech_end_s: float = 0.0
     """The moment at which the last word ended."""
+
+
+def _words(turn: Result) -> str:
+    """A device cuts `heard` short, but never `text`."""
+    return turn.text if turn.kind is Kind.FREE else turn.heard
+
+
+def joined(turns: Sequence[Result]) -> Result:
+    """One result for the turns of one recording. It is a command only if nothing else was said."""
+    spoken = [turn for turn in turns if turn.reason is not Reason.NO_SPEECH]
+    if len(spoken) < 2:
+        return (spoken or turns)[0]
+    text = " ".join(filter(None, map(_words, spoken)))
+    without_grammar = any(turn.reason is Reason.NO_GRAMMAR for turn in spoken)
+    return replace(
+        min(spoken, key=lambda turn: turn.confidence),
+        kind=Kind.FREE,
+        text=text,
+        reason=Reason.NO_GRAMMAR if without_grammar else Reason.NO_MATCH,
+        heard=text,
+        nearest="",
+    )

@@ -34,8 +34,8 @@ class Keeper:
         self._retry_s = _FIRST_RETRY_S
         self.tried = asyncio.Event()
         """The device has been found ready, or not, at least once."""
-        self.models: dict[str, Hearing] = {}
-        """The model that it last had, by name."""
+        self.model: tuple[str, Hearing] | None = None
+        """The one that it last had, and its name."""
 
     async def run(self) -> None:
         while True:
@@ -62,7 +62,7 @@ class Keeper:
                 if grammar is not device.grammar:
                     device.grammar = grammar
                     await device.sync_grammar()
-                self.models = {info.model_name: info.hearing}
+                self.model = info.model_name, info.hearing
                 self._pool.add(device)
                 self._retry_s = _FIRST_RETRY_S
                 if self._commands and not info.hearing.takes_commands:

@@ -80,13 +80,11 @@ class Bridge:
 
     def describe(self) -> Info:
         settings = self._settings
-        models = {name: each for keeper in self._keepers for name, each in keeper.models.items()}
-        models = {
-            name: it for name, it in models.items() if it.takes_commands or not self._commands
-        }
+        known = (keeper.model for keeper in self._keepers if keeper.model)
+        models = [(name, it) for name, it in known if it.takes_commands or not self._commands]
         # Home Assistant reads the languages once, perhaps while every device is away.
         if settings.embedded or not models:
-            models = {settings.model.name: self._hearing} | models
+            models.insert(0, (settings.model.name, self._hearing))
         program = AsrProgram(
             name="oido-open-vocabulary" if settings.open_vocabulary else "oido",
             description="Any text" if settings.open_vocabulary else "Commands only",
@@ -95,7 +93,7 @@ class Bridge:
             version=_VERSION,
             models=[
                 AsrModel(name, _ATTRIBUTION, True, name, None, list(hearing.languages))
-                for name, hearing in models.items()
+                for name, hearing in dict.fromkeys(models)
             ],
             supports_transcript_streaming=True,
             requires_external_vad=not settings.live,
@@ -110,6 +108,7 @@ class Bridge:
         heard = await self._pool.hear(
             stream,
             live=self._settings.live,
+            whole=not self._settings.live,
             language=language,
             commands=self._commands,
             on_partial=on_partial,

@@ -28,7 +28,7 @@ class _Loader(yaml.SafeLoader):
 
         if values(node) > MAX_VALUES:
             raise yaml.MarkedYAMLError(problem=f"it expands to more than {MAX_VALUES:,} values")
-        return super().construct_document(node)  # type: ignore[no-untyped-call]
+        return super().construct_document(node)
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         mapping = super().construct_mapping(node, deep)
