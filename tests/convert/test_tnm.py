@@ -129,3 +129,9 @@ def test_a_wrong_size_in_the_header_is_refused(offset, value):
     data = STREAMING.read_bytes()
     with pytest.raises(OidoError):
         read_tnm(data[:offset] + value.to_bytes(4, "little") + data[offset + 4 :])
+
+
+@pytest.mark.parametrize("value", [0, np.nan, -np.inf])
+def test_a_deviation_that_cannot_be_divided_by_is_refused(value):
+    with pytest.raises(OidoError, match="damaged"):
+        read_tnm(STREAMING.read_bytes()[:-4] + np.float32(value).tobytes())

@@ -138,7 +138,10 @@ def read_tnm(data: bytes) -> tuple[Encoder, Decoder]:
     )
     streaming = None
     if flags & _FIXED_NORMALISATION:
-        front_end = replace(front_end, means=file.floats(80), deviations=file.floats(80))
+        means, deviations = file.floats(80), file.floats(80)
+        if deviations.min() < 1e-6:
+            raise OidoError("damaged: a band's deviation is not above zero; download it again")
+        front_end = replace(front_end, means=means, deviations=deviations)
         streaming = Streaming(chunk, left) if flags & _STREAMS and chunk else None
     file.end()
     return Encoder(front_end, stem, blocks, streaming), decoder
