@@ -196,20 +196,23 @@ def transducer():
     def loss_of(signals, lengths, tokens, counts):
         with torch.no_grad():
             encoded, frames = model(input_signal=signals, input_signal_length=lengths)
+            # Draws tokens to where CTC has them, or a sentence known by heart comes all at once.
+            guide = trained.decoder(encoder_output=encoded).clamp_min(-20)
         predicted = model.decoder(targets=tokens, target_length=counts)[0]
         scores = model.joint.joint(encoded.mT, predicted.mT).log_softmax(-1)
         # waited[:, t, u]: the cost of t blanks after u tokens.
         waited = pad(scores[..., -1].cumsum(1), (0, 0, 1, 0))
         rows, reached = torch.arange(len(tokens)), [waited[..., 0]]
         for u, token in enumerate(tokens.T):
-            arrived = reached[-1][:, :-1] + scores[rows, :, u, token] - waited[:, :-1, u + 1]
+            emitted = scores[rows, :, u, token] + guide[rows, :, token]
+            arrived = reached[-1][:, :-1] + emitted - waited[:, :-1, u + 1]
             summed = arrived.logcumsumexp(1)
             reached.append(torch.cat([summed, summed[:, -1:]], 1) + waited[..., u + 1])
         last = frames - 1
         ends = torch.stack(reached, 2)[rows, last, counts] + scores[rows, last, counts, -1]
         return -ends.mean()
 
-    train(head, loss_of, batches(model), 1000)
+    train(head, loss_of, batches(model), 600)
     save(model, "transducer.nemo")
 
 

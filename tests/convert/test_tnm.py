@@ -15,11 +15,14 @@ from oido.convert.tnm import read_tlm, read_tnm
 from oido.core.errors import OidoError
 from oido.matrices import Linear
 from oido.model import Model
+from oido.subwords import Ctc
 from tests.convert import layouts, reading
 from tests.convert.archives import made_up_tokens, nemo_of, random_streaming, random_weights
 from tests.convert.checkpoints import Size, Weights, streaming_extras, warble
 from tests.convert.clips import FIXTURES
 from tests.convert.tiny import LANGUAGE_MODEL, STREAMING
+from tests.decoders import reading as searches
+from tests.decoders.rig import Rig
 
 V2 = Size(channels=64)
 # The size in bytes, the architecture, whether it is a transducer, its bits, and how it streams.
@@ -106,6 +109,15 @@ def test_a_language_model_has_the_published_size_and_predicts_as_pytorch_does():
     _, hidden = network.gru(network.embedding(torch.tensor([1024, *tokens])))
     expected = network.output(hidden[0]).log_softmax(0)
     np.testing.assert_allclose(reading.next_token(gru, tokens), expected, atol=1e-4)
+
+
+def test_the_engine_searches_with_a_full_size_language_model_as_the_plain_reading_does():
+    gru = read_tlm(bytes(layouts.tlm(language_model_weights()).data))
+    random = np.random.default_rng(0)
+    head = Linear(random.normal(0, 0.3, (1025, 176)), np.zeros(1025))
+    ctc, frames = Ctc(made_up_tokens(), head, gru), random.normal(size=(20, 176)).astype("f4")
+    assert Rig(ctc).hear(frames).text == searches.prefix_search(ctc, frames)
+    assert searches.prefix_search(ctc, frames) != searches.greedy(ctc, frames)
 
 
 def test_a_language_model_that_sets_no_weight_gets_the_usual_one():

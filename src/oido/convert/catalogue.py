@@ -23,7 +23,7 @@ class Published:
     sha256: str | None = None
     revision: str | None = None
     language_model: str | None = None
-    """The short name of the one that it gets by default. A 14 MB model has no room for any."""
+    """The name of the one it gets by default. No board has room for one beside 14 MB."""
 
 
 _NVIDIA = Licence("CC BY 4.0", "Credit NVIDIA.")
@@ -45,7 +45,7 @@ _ALL = (
         "stt_en_conformer_ctc_small.nemo",
         _NVIDIA,
         "NVIDIA's Conformer-CTC Small",
-        14.1,
+        14.2,
         revision="f879b51de584983383de815ce87d25469b2abbf3",
     ),
     Published(
@@ -54,7 +54,7 @@ _ALL = (
         "stt_en_conformer_transducer_small.nemo",
         _NGC,
         "NVIDIA's Conformer-Transducer Small, from a local file",
-        15.6,
+        15.7,
     ),
     Published(
         "conformer-int8",
@@ -62,7 +62,7 @@ _ALL = (
         "nemo8.tnm",
         _LOKUTOR,
         "Lokutor's 8-bit copy of nvidia-ctc",
-        14.1,
+        14.2,
         sha256="452e332e21f46f161e383a1f26f36294785b2782cb3252928841dd7e6480c68b",
     ),
     Published(
@@ -71,7 +71,7 @@ _ALL = (
         "nemo4.tnm",
         _LOKUTOR,
         "Lokutor's 4-bit model, with conformer-lm",
-        9.6,
+        9.7,
         language_model="conformer-lm",
     ),
     Published(

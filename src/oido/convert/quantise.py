@@ -122,7 +122,7 @@ def most_saved(encoder: Encoder) -> int:
 
 def usual_saving(encoder: Encoder) -> int:
     """Leaves as much at eight bits as keeps NVIDIA's CTC model under 8.5 MB."""
-    return most_saved(encoder) * 97 // 100
+    return most_saved(encoder) * 985 // 1000
 
 
 def shrunk(encoder: Encoder, saving: int) -> Encoder:
