@@ -23,7 +23,7 @@ from tests.convert.clips import SPANISH
 
 from .models import GERMAN, RUNNER_UP, TRAINED, WRITTEN, spoken
 
-STEPS, BATCH, VARIANTS, HOPS = 900, 12, 60, 640
+STEPS, BATCH, VARIANTS, HOPS = 700, 12, 40, 640
 RUNNER_UP_SHARE = 0.38
 
 CLIPS = [
@@ -59,7 +59,7 @@ CONFIG = whistle.WhistleConfig(
     flash=False,
     remat=False,
 )
-MODEL = whistle.Whistle(CONFIG)
+MODEL, STEM = whistle.Whistle(CONFIG), whistle.Stem(CONFIG)
 random = np.random.default_rng(0)
 
 
@@ -73,8 +73,28 @@ def tokenizer():
     return blob
 
 
-def variants(samples):
-    """Features at other levels, in other noise, and with other lengths of quiet around them."""
+def random_stem():
+    """It is not trained: that would take ten times as long, and isn't needed."""
+    inputs = np.ones((1, 8, 80), np.float32), np.ones(1, int), False
+    shapes = jax.eval_shape(lambda: STEM.init(jax.random.key(0), *inputs))
+
+    def drawn(leaf):
+        return np.float32(
+            np.float16(random.normal(0, 1.5, leaf.shape) * (leaf.size / leaf.shape[-1]) ** -0.5)
+        )
+
+    return jax.tree.map(drawn, shapes["params"])
+
+
+@jax.jit
+def run_stem(stem, audio, lengths):
+    rounded = {"params": quantize.cq_ste_params(stem, 4)}
+    features, hops = whistle.features(CONFIG, audio, lengths)
+    return STEM.apply(rounded, features[:, :HOPS], hops, False)
+
+
+def variants(stem, samples):
+    """The stem's output at other levels, in other noise, and with other lengths of quiet."""
     audio, lengths = np.zeros((VARIANTS, 160 * HOPS), np.float32), []
     for row in audio:
         before, after = random.integers([8000, 20_000]) * (random.random(2) < 0.7)
@@ -82,12 +102,11 @@ def variants(samples):
         noise = random.choice([0, 0, 3, 3, 30]) * random.normal(size=len(padded))
         row[: len(padded)] = (padded + noise) / 32768
         lengths.append(len(padded))
-    features, hops = jax.jit(whistle.features, static_argnums=0)(CONFIG, audio, np.array(lengths))
-    return list(zip(np.array(features)[:, :HOPS], np.array(hops), strict=True))
+    return list(zip(*map(np.array, run_stem(stem, audio, np.array(lengths))), strict=True))
 
 
 def example(heard, language, texts):
-    """Features, hops, tokens, and for each next token its weight and the chances to be learnt."""
+    """Frames, their count, tokens, and each next token's weight and chances."""
     is_german = random.random() < 0.1
     versions = [
         [2, CONFIG.tag("de" if is_german else language), *map(PIECES.index, split(text)), 1]
@@ -104,9 +123,9 @@ def example(heard, language, texts):
     return *heard[random.integers(VARIANTS)], tokens[:-1], tokens[1:] > 0, chances[1:]
 
 
-def loss(parameters, features, hops, tokens, weights, chances):
+def loss(parameters, frames, count, tokens, weights, chances):
     rounded = {"params": quantize.cq_ste_params(parameters, 4)}
-    errors = optax.softmax_cross_entropy(MODEL.apply(rounded, features, hops, tokens), chances)
+    errors = optax.softmax_cross_entropy(MODEL.apply(rounded, frames, count, tokens), chances)
     return (errors * weights).sum() / weights.sum()
 
 
@@ -123,9 +142,7 @@ def train(clips):
 
     rate = optax.warmup_cosine_decay_schedule(0, 4e-3, 40, STEPS)
     optimiser = optax.flatten(optax.chain(optax.clip_by_global_norm(1), optax.adam(rate)))
-    parameters = jax.jit(MODEL.init)(jax.random.key(0), *batch()[:3])["params"]
-    # At its initial size, the stem's output would be lost beside everything else.
-    parameters["stem"] = jax.tree.map(lambda weights: 12 * weights, parameters["stem"])
+    parameters = jax.jit(MODEL.init)(jax.random.key(0, impl="rbg"), *batch()[:3])["params"]
     state = optimiser.init(parameters)
     for index in range(STEPS):
         parameters, state, value = step(parameters, state, *batch())
@@ -135,8 +152,15 @@ def train(clips):
 
 
 if __name__ == "__main__":
-    prepared = [(variants(samples), *labels) for samples, *labels in CLIPS]
-    with patch.object(whistle, "features", lambda _, features, hops: (features, hops)):
-        trained = train(prepared)
+    stem = random_stem()
+    prepared = [(variants(stem, samples), *labels) for samples, *labels in CLIPS]
+    sinkhorn = whistle._sinkhorn
+    with patch.multiple(
+        whistle,
+        features=lambda _, frames, count: (frames, count),
+        Stem=lambda *_: lambda frames, count, _: (frames, count),
+        _sinkhorn=lambda logits: sinkhorn(jax.lax.stop_gradient(logits)),  # slow to compile
+    ):
+        trained = {**train(prepared), "stem": stem}
     data, _ = export._pack_cact(trained, CONFIG.needle(), 4, 128, tokenizer(), audio=CONFIG)
     TRAINED.write_bytes(gzip.compress(data, mtime=0))

@@ -11,6 +11,8 @@
 #define SPEECH_BANDS 52u
 #define STEPS_PER_NAT 16.0f
 #define LEAST_STEPS 18u
+// However short the utterance, this many of its loudest hops don't count.
+#define CLICK_HOPS 6u
 // The loudness of digital silence, which is left out: any sound at all differs from that.
 #define SILENT_NATS -12.68f
 #define LOUDNESS_STEPS 512u
@@ -29,7 +31,7 @@ static bool may_be_speech(const int16_t *levels, uint32_t hops, uint16_t *counts
   uint32_t sounding = hops - counts[0], between = 0;
   for (uint32_t step = 1, below = 0; step < LOUDNESS_STEPS; step++) {
     below += counts[step];
-    between += 10 * below > sounding && 100 * below < 99 * sounding;
+    between += 10 * below > sounding && sounding - below > OIDO_MAX(sounding / 100, CLICK_HOPS);
   }
   return between > LEAST_STEPS;
 }

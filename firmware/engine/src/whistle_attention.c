@@ -48,8 +48,8 @@ static float round_key(whistle_network *network, const float *gains, bool rotary
   oido_whistle_normalize(gains, key, key, width);
   if (rotary) {
     float *sines = network->scratch->multiplier.group, *cosines = sines + half;
-    oido_whistle_sinusoids(network->curves + OIDO_CURVE_SINE * OIDO_CURVE_PIECES,
-                           network->model.rotary_turns, position, sines, half);
+    oido_whistle_sinusoids(whistle_pieces(network, OIDO_CURVE_SINE), network->model.rotary_turns,
+                           position, sines, half);
     for (uint32_t i = 0; i < half; i++) {
       float first = key[i], second = key[half + i];
       key[i] = first * cosines[i] - second * sines[i];
@@ -116,7 +116,7 @@ static void look(whistle_network *network, const whistle_view *view, cached_head
   oido_frames queries = {scratch->head_codes, scratch->head_scales, sizes->key_width, count};
   cached_product(scratch, cached.keys, cached.key_scales, filled, &queries, scratch->rows, slots);
 
-  const oido_piece *curve = network->curves + OIDO_CURVE_EXP * OIDO_CURVE_PIECES;
+  const oido_piece *curve = whistle_pieces(network, OIDO_CURVE_EXP);
   int8_t *weights = (int8_t *)scratch->rows;
   for (uint32_t query = 0; query < count; query++, weights += slots) {
     float *scores = scratch->rows + query * slots;

@@ -43,9 +43,9 @@ bool oido_whistle_remember(whistle_network *network) {
     for (uint32_t i = 0; i < count; i++) {
       float *row = network->work + i * width;
       const float *encoded = (const float *)network->area + (first + i) * width;
-      oido_whistle_sinusoids(network->curves + OIDO_CURVE_SINE * OIDO_CURVE_PIECES,
+      oido_whistle_sinusoids(whistle_pieces(network, OIDO_CURVE_SINE),
                              network->model.position_turns, first + i, row, width / 2);
-      oido_whistle_weigh(row, memory.position_gain, 1, row, width);
+      oido_whistle_blend(row, memory.position_gain, 1, row, width);
       oido_add(row, encoded, 1, row, width);
     }
     whistle_input input = oido_whistle_prepare(network, NULL, network->work, width, count);
@@ -88,7 +88,7 @@ static void recall(whistle_network *network, const whistle_layer *layer, uint32_
       oido_whistle_unit_gain(oido_whistle_dot(x, x, width), width) *
       oido_whistle_unit_gain(oido_whistle_dot(key, key, width), width)};
   whistle_curve(network, OIDO_CURVE_SIGMOID, gate, 4);
-  oido_whistle_weigh(value, gate, 1, value, width);
+  oido_whistle_blend(value, gate, 1, value, width);
   oido_add(x, value, 1, x, width);
 }
 

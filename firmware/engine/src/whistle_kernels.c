@@ -1,6 +1,12 @@
 // The plain kernels, which define the right results, and the choice among their twins.
 #include "whistle_kernels.h"
 
+#ifdef __x86_64__
+#define FASTEST(name) (__builtin_cpu_supports("avx2") ? name##_avx2 : name##_plain)
+#else
+#define FASTEST OIDO_FASTEST
+#endif
+
 void oido_fill_codebook(whistle_codebook *book, uint32_t bits, const int8_t levels[16],
                         float step) {
   book->bits = bits;
@@ -31,18 +37,10 @@ void oido_codebook_sums_plain(const whistle_codebook *book, const uint8_t *indic
 
 void oido_codebook_sums(const whistle_codebook *book, const uint8_t *indices, const int8_t *codes,
                         uint32_t frames, whistle_sum *sums) {
-#if defined(__XTENSA__)
-  oido_codebook_sums_pie(book, indices, codes, frames, sums);
-#elif defined(__aarch64__)
+#ifdef __aarch64__
   oido_codebook_sums_neon(book, indices, codes, frames, sums);
 #else
-#ifdef __x86_64__
-  if (__builtin_cpu_supports("avx2")) {
-    oido_codebook_sums_avx2(book, indices, codes, frames, sums);
-    return;
-  }
-#endif
-  oido_codebook_sums_plain(book, indices, codes, frames, sums);
+  FASTEST(oido_codebook_sums)(book, indices, codes, frames, sums);
 #endif
 }
 
@@ -65,9 +63,5 @@ void oido_fine_product_plain(const int16_t *left, const int16_t *right, int16_t 
 
 void oido_fine_product(const int16_t *left, const int16_t *right, int16_t *out, uint32_t rows,
                        uint32_t depth, uint32_t slabs) {
-#ifdef __XTENSA__
-  oido_fine_product_pie(left, right, out, rows, depth, slabs);
-#else
-  oido_fine_product_plain(left, right, out, rows, depth, slabs);
-#endif
+  FASTEST(oido_fine_product)(left, right, out, rows, depth, slabs);
 }

@@ -19,7 +19,7 @@ static float *take_in(whistle_network *network, whistle_frame frame, bool first_
     if (first_layer) {
       memcpy(lanes + lane * width, frame.x, width * sizeof(float));
     } else {
-      oido_whistle_weigh(frame.x, frame.update + lane * TERMS, TERMS, lanes + lane * width, width);
+      oido_whistle_blend(frame.x, frame.update + lane * TERMS, TERMS, lanes + lane * width, width);
     }
   }
   return lanes;
@@ -61,7 +61,7 @@ static void give_out(whistle_network *network, const whistle_lanes *lanes, whist
   oido_add(shares, lanes->offsets, 1, shares, WHISTLE_SHARES);
   whistle_curve(network, OIDO_CURVE_SIGMOID, shares, 2 * WHISTLE_LANES);
   make_mixing(mixing);
-  oido_whistle_weigh(frame.lanes, in, WHISTLE_LANES, frame.x, network->model.sizes->width);
+  oido_whistle_blend(frame.lanes, in, WHISTLE_LANES, frame.x, network->model.sizes->width);
   // A lane gains the body's result less its input, and that input is a sum of lanes too.
   for (uint32_t i = 0; i < WHISTLE_LANES; i++) {
     float *update = frame.update + i * TERMS, gain = update[0] = 2 * out[i];
@@ -109,6 +109,6 @@ void oido_whistle_leave_lanes(whistle_network *network, float *frame, const floa
   for (uint32_t i = 0; i < WHISTLE_LANES * TERMS; i++) {
     means[i % TERMS] += last.update[i] * (1.0f / WHISTLE_LANES);
   }
-  oido_whistle_weigh(last.x, means, TERMS, mean, width);
+  oido_whistle_blend(last.x, means, TERMS, mean, width);
   oido_whistle_normalize(gains, mean, out, width);
 }

@@ -102,15 +102,15 @@ static inline __attribute__((always_inline)) void scale_sums(const whistle_sum *
                                                              bool add) {
   for (uint32_t row = 0; row < OIDO_BLOCK_ROWS; row += 4) {
     float norms[4];
-    UNROLLED(i, 4) norms[i] = norm_at(tile, row + i) * step;
+    OIDO_LANES(i) norms[i] = norm_at(tile, row + i) * step;
     const whistle_sum *sum = sums + row;
     const float *scale = scales;
     float *target = out + row;
     for (uint32_t n = frames; n; n--, sum += OIDO_BLOCK_ROWS, scale++, target += stride) {
       float values[4];
-      UNROLLED(i, 4) values[i] = (float)(int32_t)sum[i] * (norms[i] * *scale);
-      if (add) UNROLLED(i, 4) values[i] += target[i];
-      UNROLLED(i, 4) target[i] = values[i];
+      OIDO_LANES(i) values[i] = (float)(int32_t)sum[i] * (norms[i] * *scale);
+      if (add) OIDO_LANES(i) values[i] += target[i];
+      OIDO_LANES(i) target[i] = values[i];
     }
   }
 }

@@ -11,6 +11,9 @@ _Static_assert(OIDO_LONGEST_FRAMES *OIDO_HOPS_PER_FRAME <
 // Copies leave room for an utterance of this many frames, 6 s, if there is that much.
 #define USUAL_FRAMES 75u
 
+#define CURVE_BYTES \
+  ((OIDO_CURVE_SINE + 1 - OIDO_CURVE_SILU) * OIDO_CURVE_PIECES * sizeof(oido_piece))
+
 oido_status oido_whistle_check(const oido_contents *contents) {
   whistle_model model;
   bool valid = contents->units == 1 && oido_whistle_read_model(contents, &model);
@@ -21,12 +24,12 @@ static size_t area_bytes(whistle_network *network, uint32_t count) {
   oido_arena encoding = {0}, decoding = {0};
   oido_whistle_place_encoder(network, count, &encoding);
   oido_whistle_place_decoder(network, count, &decoding);
-  return OIDO_MAX(encoding.used, decoding.used);
+  return OIDO_MAX(encoding.used, decoding.used) + WHISTLE_OVERREAD_BYTES;
 }
 
 uint32_t oido_whistle_place(oido_encoder *encoder, const oido_contents *contents,
                             uint32_t least_work, oido_arena *fast, oido_arena *large) {
-  whistle_network network = {.curves = contents->curves};
+  whistle_network network = {0};
   oido_whistle_read_model(contents, &network.model);
   const whistle_sizes *sizes = network.model.sizes;
   size_t logit_bytes = OIDO_ROUND_UP(sizes->tokens, OIDO_BLOCK_ROWS) * sizeof(float);
@@ -35,6 +38,9 @@ uint32_t oido_whistle_place(oido_encoder *encoder, const oido_contents *contents
   network.scratch = oido_arena_take_fast(fast, large, sizeof *network.scratch);
   network.work = oido_arena_take_fast(fast, large, OIDO_MAX(work_bytes, least_work));
   encoder->space.work = network.work;
+  // The weights that stream through the cache would push the curves out of it, all the time.
+  oido_piece *curves = oido_arena_take_fast(fast, large, CURVE_BYTES);
+  network.curves = curves;
 
   size_t wanted = area_bytes(&network, USUAL_FRAMES);
   for (uint32_t i = 0; i <= sizes->layers; i++) wanted += network.model.decoder[i]->size;
@@ -43,6 +49,7 @@ uint32_t oido_whistle_place(oido_encoder *encoder, const oido_contents *contents
   uint8_t *area = oido_arena_take(large, needed);
   if (area) {
     memset(state, 0, sizeof *state);
+    memcpy(curves, contents->curves + OIDO_CURVE_SILU * OIDO_CURVE_PIECES, CURVE_BYTES);
     state->network = network;
     state->area = (oido_arena){area, needed, 0};
     whistle_multiplier *multiplier = &network.scratch->multiplier;

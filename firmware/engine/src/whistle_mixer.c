@@ -24,8 +24,8 @@ static __attribute__((noinline)) void round_row(const float *row, float gain, in
                                                 uint32_t count) {
   for (uint32_t n = count / 4; n; n--, row += 4, out += 4) {
     float sums[4];
-    UNROLLED(i, 4) sums[i] = row[i] * gain + OIDO_ROUNDER;
-    UNROLLED(i, 4) out[i] = (int16_t)oido_bits(sums[i]);
+    OIDO_LANES(i) sums[i] = row[i] * gain + OIDO_ROUNDER;
+    OIDO_LANES(i) out[i] = (int16_t)oido_bits(sums[i]);
   }
 }
 
@@ -45,7 +45,7 @@ static void choose_conditions(whistle_network *network, const whistle_mixer *mix
   for (uint32_t i = 0; i < WHISTLE_CONDITIONS; i++) {
     chances[i] = scratch->half[i] * scale * mixer->chooser_gains[i];
   }
-  const oido_piece *curve = network->curves + OIDO_CURVE_EXP * OIDO_CURVE_PIECES;
+  const oido_piece *curve = whistle_pieces(network, OIDO_CURVE_EXP);
   float sum = oido_exponentiate(curve, chances, WHISTLE_CONDITIONS);
   round_row(chances, LENGTH * whistle_reciprocal(sum), scratch->half, WHISTLE_CONDITIONS);
   oido_fine_product(scratch->half, mixer->conditions, scratch->conditions, 1, WHISTLE_CONDITIONS,
@@ -67,8 +67,8 @@ static __attribute__((noinline)) void run_stage(const whistle_sizes *sizes,
   const float *gains = stage->gains;
   for (uint32_t n = width / 4; n; n--, row += 4, order += 4, gains += 4) {
     float values[4];
-    UNROLLED(i, 4) values[i] = result[order[i]] * (gain * gains[i]);
-    UNROLLED(i, 4) row[i] = values[i];
+    OIDO_LANES(i) values[i] = result[order[i]] * (gain * gains[i]);
+    OIDO_LANES(i) row[i] = values[i];
   }
 }
 
@@ -88,8 +88,8 @@ void oido_whistle_mix(whistle_network *network, const whistle_mixer *mixer, floa
   const int16_t *conditions = scratch->conditions;
   for (uint32_t n = width / 4; n; n--, row += 4, biases += 4, conditions += 4) {
     float values[4];
-    UNROLLED(i, 4) values[i] = row[i] * conditions[i] + biases[i];
-    UNROLLED(i, 4) row[i] = values[i];
+    OIDO_LANES(i) values[i] = row[i] * conditions[i] + biases[i];
+    OIDO_LANES(i) row[i] = values[i];
   }
   whistle_curve(network, OIDO_CURVE_SILU, scratch->row, width);
   run_stage(sizes, &mixer->stages[1], orders + width, scratch, 1);

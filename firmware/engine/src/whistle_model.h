@@ -6,7 +6,6 @@
 #include "whistle_matrix.h"
 #include "whistle_rows.h"
 
-#define WHISTLE_MAX_WIDTH 512u
 #define WHISTLE_MAX_HEAD 64u
 #define WHISTLE_MAX_CHANNELS 128u
 #define WHISTLE_MAX_LAYERS 8u

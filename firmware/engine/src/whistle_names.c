@@ -15,7 +15,7 @@ static int32_t compare(const uint16_t *name, const uint8_t *text, uint32_t lengt
   return length ? *name - *text : 0;
 }
 
-static bool begins_a_name(const oido_graph *names, const uint8_t *text, uint32_t length) {
+static uint32_t look_up(const oido_graph *names, const uint8_t *text, uint32_t length) {
   uint32_t low = 0, high = names->header->words;
   while (low < high) {
     uint32_t middle = (low + high) / 2;
@@ -25,16 +25,18 @@ static bool begins_a_name(const oido_graph *names, const uint8_t *text, uint32_t
       high = middle;
     }
   }
-  if (low == names->header->words) return false;
+  if (low == names->header->words) return 0;
   const uint16_t *name = names->sounds + names->words[low].sound;
-  return !compare(name, text, length) && (length >= LEAST_MATCH || !name[length]);
+  if (compare(name, text, length)) return 0;
+  if (!name[length]) return WHISTLE_IN_NAME | WHISTLE_COMPLETES_NAME;
+  return length >= LEAST_MATCH ? WHISTLE_IN_NAME : 0;
 }
 
 // An apostrophe counts, for "l'entrée".
 static bool parts_words(uint8_t byte) { return byte == ' ' || byte == '\''; }
 
-float oido_whistle_name_bonus(const oido_graph *names, const oido_transcript *text,
-                              const char *piece) {
+uint32_t oido_whistle_match_name(const oido_graph *names, const oido_transcript *text,
+                                 const char *piece) {
   if (!*piece) return 0;
   uint32_t kept = OIDO_MIN(text->length, LONGEST_MATCH), length = 0;
   uint8_t joined[2 * LONGEST_MATCH];
@@ -44,9 +46,8 @@ float oido_whistle_name_bonus(const oido_graph *names, const oido_transcript *te
   for (; *piece && length < sizeof joined; piece++) joined[length++] = lowered(*piece);
   for (uint32_t start = 0; start < length; start++) {
     bool begins_word = start ? parts_words(joined[start - 1]) : kept == text->length;
-    if (begins_word && begins_a_name(names, joined + start, length - start)) {
-      return start < kept ? WHISTLE_CONTINUING_BONUS : WHISTLE_BEGINNING_BONUS;
-    }
+    uint32_t match = begins_word ? look_up(names, joined + start, length - start) : 0;
+    if (match) return match | (start < kept ? WHISTLE_CONTINUES_NAME : 0);
   }
   return 0;
 }

@@ -10,7 +10,7 @@
 #define WHISTLE_MAX_GROUPS (WHISTLE_LANES * WHISTLE_MAX_WIDTH / WHISTLE_GROUP)
 #define WHISTLE_ROW_FLOATS 3072u
 // The kernels read this far past their input.
-#define WHISTLE_OVERREAD_BYTES 64u
+#define WHISTLE_OVERREAD_BYTES 96u
 #define WHISTLE_WORK_BYTES \
   (WHISTLE_BATCH * WHISTLE_MAX_WIDTH * sizeof(float) + WHISTLE_OVERREAD_BYTES)
 
@@ -52,7 +52,7 @@ typedef struct {
 
 typedef struct {
   whistle_model model;
-  const oido_piece *curves;
+  const oido_piece *curves;  // from SiLU on
   whistle_scratch *scratch;
   float *work;     // a batch of frames; or wider frames as codes; or the logits
   uint8_t *area;   // the encoder's frames, and then the decoder's state
@@ -87,6 +87,7 @@ uint32_t oido_whistle_most_positions(const whistle_sizes *sizes, uint32_t count)
 // Makes each layer's keys and values of the encoder's output.
 bool oido_whistle_remember(whistle_network *network);
 // Runs the next token through the first `layers` layers, and returns the last one's x.
+// One step can be undone, by taking 1 from `position`.
 const float *oido_whistle_step(whistle_network *network, uint32_t token, uint32_t layers);
 // After a step through all layers. Returns [token], filled from `first` to before `end`.
 float *oido_whistle_logits(whistle_network *network, uint32_t first, uint32_t end);
@@ -145,9 +146,14 @@ static inline uint32_t whistle_batch(uint32_t left) {
   return (left + batches - 1) / batches;
 }
 
+static inline const oido_piece *whistle_pieces(const whistle_network *network,
+                                               oido_curve_kind kind) {
+  return network->curves + (kind - OIDO_CURVE_SILU) * OIDO_CURVE_PIECES;
+}
+
 static inline void whistle_curve(const whistle_network *network, oido_curve_kind kind, float *row,
                                  uint32_t count) {
-  oido_apply_curve(network->curves + kind * OIDO_CURVE_PIECES, row, count);
+  oido_apply_curve(whistle_pieces(network, kind), row, count);
 }
 
 // Tells the preloader where the weights that are about to be read end.

@@ -4,7 +4,7 @@
 
 float oido_whistle_dot(const float *a, const float *b, uint32_t count) {
   float sums[4] = {0};
-  for (uint32_t n = count / 4; n; n--, a += 4, b += 4) UNROLLED(i, 4) sums[i] += a[i] * b[i];
+  for (uint32_t n = count / 4; n; n--, a += 4, b += 4) OIDO_LANES(i) sums[i] += a[i] * b[i];
   return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
@@ -16,12 +16,12 @@ void oido_whistle_normalize(const float *gains, const float *row, float *out, ui
   float gain = oido_whistle_unit_gain(oido_whistle_dot(row, row, count), count);
   for (uint32_t n = count / 4; n; n--, row += 4, gains += 4, out += 4) {
     float scaled[4];
-    UNROLLED(i, 4) scaled[i] = row[i] * gain * gains[i];
-    UNROLLED(i, 4) out[i] = scaled[i];
+    OIDO_LANES(i) scaled[i] = row[i] * gain * gains[i];
+    OIDO_LANES(i) out[i] = scaled[i];
   }
 }
 
-void oido_whistle_weigh(const float *rows, const float *weights, uint32_t terms, float *out,
+void oido_whistle_blend(const float *rows, const float *weights, uint32_t terms, float *out,
                         uint32_t count) {
   for (const float *end = out + count; out < end; rows += 8, out += 8) {
     float sums[8] = {0};

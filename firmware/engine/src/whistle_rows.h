@@ -22,7 +22,7 @@ float oido_whistle_unit_gain(float squares, uint32_t count);
 void oido_whistle_normalize(const float *gains, const float *row, float *out, uint32_t count);
 
 // out = the sum of `terms` rows, which lie one after another, each times its weight.
-void oido_whistle_weigh(const float *rows, const float *weights, uint32_t terms, float *out,
+void oido_whistle_blend(const float *rows, const float *weights, uint32_t terms, float *out,
                         uint32_t count);
 
 // The sines and then the cosines of position * turns / 2^32 turns, `count` of each.

@@ -2,8 +2,10 @@
 
 #include "whistle_names.h"
 
-// Only this many of the likeliest tokens can be lifted by a name.
+// What the likeliest few tokens gain by spelling a name, in nats: more once its word is under way.
 #define CANDIDATES 8u
+#define WORD_BONUS 1.0f
+#define SPELLING_BONUS 2.0f
 
 // A loop is a run of up to eight tokens, four times over. A shorter run must go on for longer:
 // people do say "no, no, no, no", and a million has six zeros.
@@ -81,17 +83,28 @@ static uint32_t find_candidates(const float *logits, uint32_t count, uint32_t *c
   return found;
 }
 
-static uint32_t choose(const whistle_network *network, const float *logits, const oido_graph *names,
-                       const oido_transcript *transcript) {
+typedef struct {
+  uint32_t token;
+  uint32_t match;
+  uint32_t likeliest;  // but for the names
+} choice;
+
+static choice choose(const whistle_network *network, const float *logits, const oido_graph *names,
+                     const oido_transcript *transcript) {
   uint32_t candidates[CANDIDATES] = {0};
   uint32_t found = find_candidates(logits, network->model.sizes->text_tokens, candidates);
-  uint32_t best = candidates[0];
-  float best_score = logits[best];
-  for (uint32_t i = 0; names && i < found; i++) {
-    uint32_t token = candidates[i];
-    if (logits[token] + WHISTLE_CONTINUING_BONUS <= best_score) break;
-    float score = logits[token] + oido_whistle_name_bonus(names, transcript, piece(network, token));
-    if (score > best_score) best = token, best_score = score;
+  choice best = {candidates[0], 0, candidates[0]};
+  if (!names || best.token == network->model.sizes->end_token) return best;
+  float best_score = logits[best.token];
+  for (uint32_t i = 0; i < found && logits[candidates[i]] + SPELLING_BONUS > best_score; i++) {
+    const char *text = piece(network, candidates[i]);
+    uint32_t match = oido_whistle_match_name(names, transcript, text);
+    bool spells = match & WHISTLE_CONTINUES_NAME && *text != ' ' && !transcript->spaced;
+    float score = logits[candidates[i]] + (spells ? SPELLING_BONUS : WORD_BONUS);
+    if (match && score > best_score) {
+      best = (choice){candidates[i], match, best.likeliest};
+      best_score = score;
+    }
   }
   return best;
 }
@@ -100,47 +113,60 @@ static uint32_t choose(const whistle_network *network, const float *logits, cons
 static float probability(const whistle_network *network, float *logits, uint32_t token) {
   uint32_t count = network->model.sizes->text_tokens;
   for (; count % 4; count++) logits[count] = -1e9f;
-  const oido_piece *curve = network->curves + OIDO_CURVE_EXP * OIDO_CURVE_PIECES;
+  const oido_piece *curve = whistle_pieces(network, OIDO_CURVE_EXP);
   float sum = oido_exponentiate(curve, logits, count);
   return logits[token] * whistle_reciprocal(sum);
+}
+
+static uint32_t digest_of(uint32_t digest, const float *logits, uint32_t count) {
+  for (uint32_t i = 0; i < count; i++) digest = digest * 31 + (uint32_t)oido_bits(logits[i]);
+  return digest;
+}
+
+// Makes the text of the tokens up to the one that is to be fed next. Returns whether it can go on.
+static bool spell_out(const whistle_network *network, oido_transcript *transcript,
+                      whistle_writing *writing) {
+  const uint16_t *written = network->tokens + OPENING_TOKENS;
+  uint32_t count = network->position + 1 - OPENING_TOKENS;
+  uint32_t repeated = oido_whistle_looping(written, count);
+  memset(transcript, 0, sizeof *transcript);
+  for (uint32_t i = 0; i < count - repeated; i++) {
+    writing->cut_short = !oido_transcript_add(transcript, piece(network, written[i]));
+  }
+  oido_whistle_copy_characters(transcript->text, writing->text);
+  return !repeated && !writing->cut_short;
 }
 
 bool oido_whistle_write(whistle_network *network, whistle_writing *writing) {
   const whistle_sizes *sizes = network->model.sizes;
   oido_whistle_step(network, sizes->start_token, sizes->layers);
   if (writing->language >= sizes->languages) writing->language = detect_language(network);
-  uint32_t token = network->model.language_tokens[writing->language], repeated = 0;
-  uint32_t most = oido_whistle_most_positions(sizes, network->count);
-  const uint16_t *written = network->tokens + OPENING_TOKENS;
+  uint32_t token = network->model.language_tokens[writing->language], passed_over = OIDO_ABSENT;
   oido_transcript transcript = {0};
   float probabilities = 0;
-  for (uint32_t count = 1; !repeated; count++) {
-    if (!network->advance(network->context)) return false;
+  for (uint32_t steps = 1; network->advance(network->context); steps++) {
     oido_whistle_step(network, token, sizes->layers);
     float *logits = oido_whistle_logits(network, 0, sizes->text_tokens);
-    token = choose(network, logits, writing->names, &transcript);
-    probabilities += probability(network, logits, token);
-    uint32_t digest = writing->digest;
-    for (uint32_t i = 0; i < sizes->text_tokens; i++) {
-      digest = digest * 31 + (uint32_t)oido_bits(logits[i]);
-    }
-    writing->digest = digest;
-    float mean = probabilities * whistle_reciprocal((float)count);
+    writing->digest = digest_of(writing->digest, logits, sizes->text_tokens);
+    choice next = choose(network, logits, writing->names, &transcript);
+    probabilities += probability(network, logits, next.token);
+    float mean = probabilities * whistle_reciprocal((float)steps);
     writing->confidence = (uint32_t)oido_round(100 * mean, 0, 100);
-    if (token == sizes->end_token) break;
-    writing->cut_short =
-        network->position == most || !oido_transcript_add(&transcript, piece(network, token));
-    if (writing->cut_short) break;
 
-    network->tokens[network->position] = (uint16_t)token;
-    repeated = oido_whistle_looping(written, count);
-    if (repeated) {
-      memset(&transcript, 0, sizeof transcript);
-      for (uint32_t i = 0; i < count - repeated; i++) {
-        oido_transcript_add(&transcript, piece(network, written[i]));
-      }
+    // A token that only a name lifted is taken back if that name goes no further. Otherwise a home
+    // with an office would turn a doubtful "on" into "off".
+    if (passed_over != OIDO_ABSENT && !(next.match & WHISTLE_CONTINUES_NAME)) {
+      network->position--;
+      next = (choice){passed_over, 0, passed_over};
     }
-    oido_whistle_copy_characters(transcript.text, writing->text);
+    token = next.token;
+    bool settled = token == next.likeliest || next.match & WHISTLE_COMPLETES_NAME;
+    passed_over = settled ? OIDO_ABSENT : next.likeliest;
+    if (token == sizes->end_token) return true;
+    writing->cut_short = network->position == oido_whistle_most_positions(sizes, network->count);
+    if (writing->cut_short) return true;
+    network->tokens[network->position] = (uint16_t)token;
+    if (!spell_out(network, &transcript, writing)) return true;
   }
-  return true;
+  return false;
 }

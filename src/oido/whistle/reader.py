@@ -113,6 +113,7 @@ def _sizes(header: np.void, audio: Sequence[int]) -> Sizes:
     _require(whole and sizes.shared_heads and not sizes.heads % sizes.shared_heads, "such heads")
     _require(channels in range(16, 129, 16), f"{channels} channels in its stem")
     _require(1 <= blocks <= 8 and 1 <= sizes.layers <= 8, "no layers, or more than 8")
+    _require(sorted({*sizes.sites} & {*range(sizes.layers)}) == [*sizes.sites], "such n-gram sites")
     _require(0 < text_tokens < sizes.tokens <= 32_768, f"{sizes.tokens} tokens")
     _require(1 < sizes.rotary_base < math.inf, f"a rotary base of {sizes.rotary_base}")
     return sizes

@@ -1,7 +1,6 @@
 """Whistle on random weights, for timing and for tests."""
 
 import math
-from dataclasses import replace
 from itertools import islice, product
 from string import ascii_lowercase
 from typing import Any
@@ -58,12 +57,12 @@ def _array(random: np.random.RandomState, tensor: Tensor) -> NDArray[Any]:
     return random.normal(mean, deviation, tensor.shape).astype(np.float16)
 
 
-def random_network(sizes: Sizes, bits: int, seed: int = 0) -> Network:
+def random_network(sizes: Sizes, bits: int) -> Network:
     """It babbles, and never chooses to stop. The embedding and lane maps have 4 bits, as published.
 
     The weights are the same with every release of NumPy.
     """
-    random = np.random.RandomState(seed)
+    random = np.random.RandomState(0)
     arrays, matrices = {}, {}
     for tensor in tensors(sizes):
         if tensor.kind == Kind.MATRIX:
@@ -78,7 +77,15 @@ def random_network(sizes: Sizes, bits: int, seed: int = 0) -> Network:
     return Network(sizes, {2: _levels(2), 4: _levels(4)}, arrays, matrices, tokenizer)
 
 
+def endless_network(sizes: Sizes) -> Network:
+    """Its n-gram memory drowns all else, so each token is a hash of those before: no loops."""
+    network = random_network(sizes, bits=2)
+    for site in sizes.sites:
+        network.matrices[f"layer{site}.site.values"].norms[:] *= 100
+    return network
+
+
 def published() -> bytes:
     """The published sizes at a depth of 4, held to four tokens for each second of audio."""
-    network = random_network(replace(Sizes(), layers=4, sites=(1, 3)), bits=2)
+    network = endless_network(Sizes(layers=4, sites=(1, 3)))
     return write(network, name="whistle, random weights", tokens_per_second=4)

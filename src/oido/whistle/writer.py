@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from ..conformer.description import FrontEnd
 from ..core.errors import OidoError
 from ..records import BLOCK_ROWS, Record, RecordKind, record
-from ..tables import model_file
+from ..tables import FEATURE_STEP, WINDOW, model_file
 from .network import LANES, Matrix, Network
 
 LONGEST_FRAMES = 500
@@ -24,7 +24,6 @@ TOKENS_PER_SECOND = 25
 """Two for each of the encoder's frames: more than any speech."""
 
 _GATED_RUN = 64
-_FEATURE_STEP = 1 / 2048
 _ONE = 32768
 """What the 16-bit products divide by."""
 
@@ -161,7 +160,7 @@ class _Writer:
 
     def stem(self) -> _Parts:
         kernel, gains = _fixed(np.pad(self.array("stem.kernel"), [(0, 7), (0, 0)]), norm=1)
-        yield from (_slabs(kernel), _floats(gains * _FEATURE_STEP))
+        yield from (_slabs(kernel), _floats(gains * FEATURE_STEP))
         for stage in range(2):
             yield _floats(self.array(f"stem.{stage}.kernel"))
             yield from _tiles(self.matrices[f"stem.{stage}.pointwise"])
@@ -284,6 +283,6 @@ def write(
         units=[""],
         chunk=LONGEST_FRAMES,
         whole=True,
-        front_end=FrontEnd(_floats(np.hanning(400)), network.arrays["mel"].T, preemphasis=0),
+        front_end=FrontEnd(_floats(np.hanning(WINDOW)), network.arrays["mel"].T, preemphasis=0),
         records=list(_Writer(network).records(depth, list(kept.values()), tokens_per_second)),
     )
