@@ -7,14 +7,15 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from oido import tables
 from oido.evaluation.manifest import read_rows
 from oido.model import Model
 from oido.records import Record, RecordKind, pack, record
 
-from . import tables
-from .calibration import calibrate
+from .calibration import calibrate, sequence_costs
+from .features import front_end
 from .language import language_model
-from .network import Network
+from .network import CHUNK_FRAMES, Network
 from .phonemes import UNITS
 from .vocabulary import vocabulary
 from .weights import module_records
@@ -40,8 +41,9 @@ def thresholds() -> Record:
 
 
 def model_file(network: Network, name: str, words: Record) -> bytes:
-    parts = [tables.info(name), tables.front_end(), tables.curves(), words, thresholds()]
-    return pack([*parts, *module_records(network)])
+    info = tables.info(name, ["en"], UNITS, CHUNK_FRAMES)
+    parts = [info, front_end(), tables.curves(), words, thresholds(), *module_records(network)]
+    return pack(parts, version=2)
 
 
 def _sentences(manifests: list[Path]) -> list[str]:
@@ -62,7 +64,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     network.load_state_dict(torch.load(args.checkpoint, "cpu")["network"])
     calibrate(network)
     texts = [(_sentences(args.prose), 0.35), (_sentences(args.commands), 0.03)]
-    words = vocabulary(language_model([text for text in texts if text[0]], WORDS, PAIRS))
+    language = language_model([text for text in texts if text[0]], WORDS, PAIRS)
+    words = vocabulary(language, sequence_costs(_sentences(args.prose)))
     model = Model(model_file(network, args.name, words), args.output)
     args.output.write_bytes(model.data)
 

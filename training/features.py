@@ -6,16 +6,20 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.fft import rfft
 
+from oido import tables
+from oido.records import Record
+from oido.tables import FFT, WINDOW
+
 RATE = 16_000
 HOP = 160
-WINDOW = 400
-FFT = 512
-BANDS = 80
 
 # Whisper's scaling, (log10(power) + 4) / 4, without its dependence on the loudest frame.
 POWER_FLOOR = 1e-7
 LOG_GAIN = 0.25 / np.log(10)
 LOG_OFFSET = 1.0
+
+# Half a decibel. The loudest tone that 16 bits can hold comes to about 127 steps.
+FEATURE_STEP = 0.0125
 
 Floats = NDArray[np.float32]
 
@@ -29,15 +33,7 @@ def window() -> Floats:
 @cache
 def mel_bank() -> Floats:
     """Slaney's bands as [band, bin], scaled so that energies match Whisper's 400-point FFT."""
-    step = np.log(6.4) / 27
-    mels = np.linspace(0, 15 + np.log(8) / step, BANDS + 2)
-    edges = np.where(mels < 15, mels * 200 / 3, 1000 * np.exp(step * (mels - 15)))
-    bins = np.linspace(0, RATE / 2, FFT // 2 + 1)
-    bank = [
-        np.interp(bins, edges[band : band + 3], [0, 2 / (edges[band + 2] - edges[band]), 0])
-        for band in range(BANDS)
-    ]
-    return np.asarray(np.array(bank) * WINDOW / FFT, np.float32)
+    return np.asarray(tables.mel_bank() * WINDOW / FFT, np.float32)
 
 
 def log_mel(samples: Floats) -> Floats:
@@ -48,3 +44,9 @@ def log_mel(samples: Floats) -> Floats:
     power = (spectrum.real**2 + spectrum.imag**2) @ mel_bank().T
     features: Floats = (np.log(power + POWER_FLOOR) * LOG_GAIN + LOG_OFFSET).astype(np.float32)
     return features
+
+
+def front_end() -> Record:
+    """The tables with which the engine does the same."""
+    scale = [POWER_FLOOR, LOG_GAIN * np.log(2) / FEATURE_STEP, LOG_OFFSET / FEATURE_STEP]
+    return tables.spectrum_record([*scale, FEATURE_STEP], window(), mel_bank())

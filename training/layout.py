@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from oido.records import RecordKind
+from oido.tables import CURVES
 
 from .linear import Linear
 from .network import (
@@ -23,8 +24,6 @@ from .network import (
     Stem,
     sinusoids,
 )
-
-CURVES = ("gelu", "silu", "sigmoid", "exp", "sine")
 
 # The hidden units that the engine holds in SRAM at once.
 SLICE = 384

@@ -10,7 +10,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .features import BANDS
+from oido.tables import BANDS
+
 from .linear import Linear
 
 CHUNK_FRAMES = 12

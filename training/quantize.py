@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-GROUP = 32
+from oido.records import GROUP
 
 
 def round_int8(weight: Tensor) -> tuple[Tensor, Tensor]:

@@ -42,7 +42,7 @@ def _branches(entries: list[tuple[Sound, int]], costs: NDArray[np.int64]) -> lis
     return branches
 
 
-def vocabulary(model: Bigrams) -> Record:
+def vocabulary(model: Bigrams, sequence_costs: NDArray[np.float64]) -> Record:
     texts = [b"\0", b"\0", *(word.encode() + b"\0" for word in model.words[2:])]
     offsets = np.cumsum([0, *map(len, texts)])
     costs = _costs(model.alone, WORD_COST).clip(0, 255)
@@ -57,10 +57,11 @@ def vocabulary(model: Bigrams) -> Record:
     branches = _branches(entries, costs)
     return record(
         RecordKind.VOCABULARY,
-        [len(branches), len(texts), len(model.first), int(offsets[-1])],
+        [len(branches), len(texts), len(model.first), int(offsets[-1]), len(sequence_costs)],
         np.array(branches, "<u4"),
         np.stack(words, 1).astype("<u4"),
         model.second.astype("<u2"),
         _costs(model.following, WORD_COST).clip(0, 255).astype(np.uint8),
         b"".join(texts),
+        np.round(sequence_costs * 2 * STEPS_PER_NAT).astype(np.int8),
     )

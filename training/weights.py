@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
+from oido.matrices import grouped_matrix
 from oido.model import Model
 from oido.records import BLOCK_ROWS, GROUP, Record, RecordKind, block_type, record, unpack
 
@@ -15,37 +16,28 @@ from .network import CHUNK_FRAMES, HEAD_WIDTH, Attention, Network
 from .quantize import round_int4, round_int8
 
 
-def _empty_blocks(matrix: Matrix) -> np.ndarray:
-    rows, columns = matrix.weight.shape
-    return np.zeros(-(-rows // BLOCK_ROWS), block_type(columns + -columns % GROUP, matrix.bits))
-
-
 def _pack(matrix: Matrix) -> bytes:
     rows, columns = matrix.weight.shape
     weight = functional.pad(matrix.weight, (0, -columns % GROUP, 0, -rows % BLOCK_ROWS))
-    fields = {"biases": functional.pad(matrix.bias, (0, -rows % BLOCK_ROWS)) * matrix.gain}
+    biases = functional.pad(matrix.bias, (0, -rows % BLOCK_ROWS))
     if matrix.bits == 4:
-        codes, fields["multipliers"], scales = round_int4(weight.contiguous())
-        low, high = codes.to(torch.int8).chunk(2, 2)
-        fields["codes"] = high * 16 + (low & 15)
+        codes, wide, scales = round_int4(weight.contiguous())
+        multipliers = wide.numpy().astype(np.int8)
     else:
-        fields["codes"], scales = round_int8(weight)
-    fields["scales"] = scales * matrix.gain
-    blocks = _empty_blocks(matrix)
-    for name, values in fields.items():
-        blocks[name] = values.numpy().reshape(blocks[name].shape)
-    return blocks.tobytes()
+        (codes, scales), multipliers = round_int8(weight), None
+    scaled = [(values * matrix.gain).numpy() for values in (scales, biases)]
+    return grouped_matrix(codes.numpy().astype(np.int8), multipliers, *scaled)
 
 
 def _unpack(payload: memoryview, matrix: Matrix) -> int:
-    empty = _empty_blocks(matrix)
-    blocks = np.frombuffer(payload, empty.dtype, len(empty))
+    rows, columns = matrix.weight.shape
+    kind = block_type(columns + -columns % GROUP, matrix.bits)
+    blocks = np.frombuffer(payload, kind, -(-rows // BLOCK_ROWS))
     codes = blocks["codes"]
     if matrix.bits == 4:
         pairs = codes.reshape(*blocks["multipliers"].shape, -1)
         codes = np.concatenate([pairs << 4 >> 4, pairs >> 4], 3) * blocks["multipliers"][..., None]
     weight = codes.reshape(len(blocks) * BLOCK_ROWS, -1) * blocks["scales"].reshape(-1, 1)
-    rows, columns = matrix.weight.shape
     matrix.weight.copy_(torch.from_numpy(weight[:rows, :columns] / matrix.gain))
     matrix.bias.copy_(torch.from_numpy(blocks["biases"].flatten()[:rows] / matrix.gain))
     return blocks.nbytes

@@ -11,7 +11,7 @@ HOME = ROOT / "examples/home.yaml"
 
 
 def manifest(folder, column, *rows):
-    lines = [f"File\t{column}", *(f"{spoken_file(said)}\t{label}" for said, label in rows), ""]
+    lines = [f"File\t{column}", *(f"{spoken_file(said)} \t{label}" for said, label in rows), " "]
     (folder / "manifest.tsv").write_bytes("\r\n".join(lines).encode("utf-8-sig"))
     return folder / "manifest.tsv"
 

@@ -11,12 +11,12 @@ from oido.binding import library
 from oido.engine import Recognizer
 from oido.model import BUNDLED, Model
 from oido.records import RecordKind, unpack
+from oido.tables import BANDS, WINDOW
 from tests.speech import quiet, say
 from training.export import model_file
-from training.features import BANDS, HOP, WINDOW, log_mel
+from training.features import FEATURE_STEP, HOP, log_mel
 from training.network import CHUNK_FRAMES, Network
 from training.phonemes import UNITS
-from training.tables import FEATURE_STEP
 from training.weights import load_model
 
 # Uneven, and long enough for every ring of keys to wrap.

@@ -1,6 +1,6 @@
 #include "vocabulary.h"
 
-void oido_read_vocabulary(oido_reader *reader, const uint32_t counts[4],
+void oido_read_vocabulary(oido_reader *reader, const uint32_t counts[5],
                           oido_vocabulary *vocabulary) {
   vocabulary->branch_count = counts[0];
   vocabulary->word_count = counts[1];
@@ -12,6 +12,8 @@ void oido_read_vocabulary(oido_reader *reader, const uint32_t counts[4],
   vocabulary->pair_words = oido_read(reader, counts[2], sizeof(uint16_t));
   vocabulary->pair_costs = oido_read(reader, counts[2], 1);
   vocabulary->texts = oido_read_texts(reader, counts[3]);
+  vocabulary->sequence_units = counts[4];
+  vocabulary->sequence_costs = oido_read(reader, counts[4] * counts[4], 1);
 }
 
 bool oido_check_vocabulary(const oido_vocabulary *vocabulary, uint32_t units) {
@@ -27,7 +29,8 @@ bool oido_check_vocabulary(const oido_vocabulary *vocabulary, uint32_t units) {
       return false;
     }
   }
-  return oido_branch_at(vocabulary, vocabulary->branch_count - 1).last &&
+  return (!vocabulary->sequence_units || vocabulary->sequence_units == units) &&
+         oido_branch_at(vocabulary, vocabulary->branch_count - 1).last &&
          vocabulary->words[vocabulary->word_count].pairs >> 8 == vocabulary->pair_count;
 }
 

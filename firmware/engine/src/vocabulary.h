@@ -33,13 +33,15 @@ typedef struct {
   const uint16_t *pair_words;
   const uint8_t *pair_costs;
   const char *texts;
+  const int8_t *sequence_costs;  // [phoneme][the next], in the units of the search
+  uint32_t sequence_units;       // 0 without them
   uint32_t branch_count;
   uint32_t word_count;
   uint32_t pair_count;
   uint32_t text_bytes;
 } oido_vocabulary;
 
-void oido_read_vocabulary(oido_reader *reader, const uint32_t counts[4],
+void oido_read_vocabulary(oido_reader *reader, const uint32_t counts[5],
                           oido_vocabulary *vocabulary);
 
 bool oido_check_vocabulary(const oido_vocabulary *vocabulary, uint32_t units);
@@ -50,6 +52,12 @@ static inline oido_branch oido_branch_at(const oido_vocabulary *vocabulary, uint
   uint32_t bits = vocabulary->branches[index];
   return (oido_branch){bits & 63, bits >> 14, (int32_t)(bits >> 7 & 127) * OIDO_VOCABULARY_STEP,
                        bits & 64};
+}
+
+static inline int32_t oido_sequence_cost(const oido_vocabulary *vocabulary, uint32_t unit,
+                                         uint32_t next) {
+  uint32_t units = vocabulary->sequence_units;
+  return units ? vocabulary->sequence_costs[unit * units + next] : 0;
 }
 
 static inline const char *oido_word_text(const oido_vocabulary *vocabulary, uint32_t word) {
