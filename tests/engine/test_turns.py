@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import soxr
 
 from oido.binding import library
 from oido.core.result import Kind, Reason
@@ -138,3 +139,9 @@ def test_a_long_recording_is_read_to_its_end(recognizer, example_grammar):
     assert result.kind == Kind.FREE
     assert result.text.count("down to the river") == 6
     assert result.text.lower().endswith("kitchen light")
+
+
+def test_fast_speech_without_pauses_loses_no_words(recognizer):
+    hurried = soxr.resample(trimmed(say(STORY.replace(",", "").replace(". ", " "))), 1.25, 1)
+    result = transcribe_whole(recognizer, None, [hurried] * 10)
+    assert len(result.text) > 9.5 * len(transcribe_whole(recognizer, None, [hurried]).text)

@@ -49,6 +49,8 @@ typedef struct {
   uint16_t worst_burst;
   // The nearest that the edge of the beam has come. A rival any further behind may have been lost.
   uint16_t headroom;
+  uint8_t phoneme;      // the latest to begin, or 0
+  uint8_t idle_frames;  // since then
   uint8_t wildcard_words;
   uint8_t ending_flags;
   uint8_t lane;

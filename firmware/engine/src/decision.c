@@ -7,8 +7,15 @@
 // Words must beat silence by this much, after paying for themselves. A cough rarely does.
 #define LEAST_SPEECH (3 * OIDO_NAT)
 
-// Speech that noise has all but drowned fits some short command or other.
+// Speech that noise has all but drowned fits some short command or other. A subword model may
+// say a whole command in one frame.
 #define MARGINS_OVER_SILENCE 5
+#define SUBWORD_MARGINS_OVER_SILENCE 2
+
+// The better ordinary words explain the speech, the less a stretch that doesn't fit is forgiven:
+// "look at the lock" is not a mumbled command. These tenths are of the command's advantage.
+#define FREE_BURST (OIDO_NAT * 3 / 2)
+#define BURST_TENTHS 4
 
 // Readings within this of each other are of the same sounds.
 #define TIE (OIDO_NAT * 3 / 2)
@@ -110,10 +117,12 @@ static int32_t spare_fit(const oido_search *search, const oido_thresholds *limit
   int32_t slack = limits->slack + limits->slack_per_unit * token->units;
   int32_t advantage = limits->advantage + limits->advantage_per_unit * token->units;
   int32_t spare = slack - (acoustic(token) - acoustic(free));
-  spare = OIDO_MIN(spare, free->cost - best->cost - advantage);
-  spare = OIDO_MIN(spare, limits->burst - token->worst_burst);
-  return OIDO_MIN(spare,
-                  search->silence_cost - acoustic(token) - MARGINS_OVER_SILENCE * limits->margin);
+  int32_t gain = free->cost - best->cost, burst = limits->burst;
+  spare = OIDO_MIN(spare, gain - advantage);
+  if (!search->pieces) burst = OIDO_MIN(burst, FREE_BURST + gain * BURST_TENTHS / 10);
+  spare = OIDO_MIN(spare, burst - token->worst_burst);
+  int32_t margins = search->pieces ? SUBWORD_MARGINS_OVER_SILENCE : MARGINS_OVER_SILENCE;
+  return OIDO_MIN(spare, search->silence_cost - acoustic(token) - margins * limits->margin);
 }
 
 static void judge(const oido_search *search, const oido_thresholds *limits, const sentence *best,

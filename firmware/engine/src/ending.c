@@ -12,6 +12,16 @@
 #define STEADY 12u
 #define STEADY_BLANK_NATS 10
 
+// A phoneme model's blank is made dearer, so that no sound within speech is dropped. Before speech
+// and in its pauses, that would make words of babble.
+#define LULL 8u
+#define LULL_BLANK_NATS 1
+
+// A recording of fast speech is cut before its text outgrows the result: at a pause, or else at
+// once.
+#define SOFT_TEXT_BYTES (OIDO_TEXT_BYTES - 192)
+#define HARD_TEXT_BYTES (OIDO_TEXT_BYTES - 80)
+
 // The network was not trained on shorter chunks.
 #define SHORTEST_CHUNK 2u
 
@@ -62,13 +72,21 @@ static void consider_ending_live(oido_engine *engine, uint32_t quiet, bool hushe
   }
 }
 
+static uint32_t blank_nats(const oido_engine *engine, oido_sound sound, uint32_t position) {
+  if (sound.steady_frames >= STEADY) return STEADY_BLANK_NATS;
+  uint32_t after_sound = engine->turn.after_sound;
+  bool lull = !after_sound || position - after_sound >= LULL;
+  return lull && !engine->search.pieces ? LULL_BLANK_NATS : 0;
+}
+
 void oido_hear_frame(oido_engine *engine, oido_sound sound) {
   oido_turn *turn = &engine->turn;
   uint32_t position = turn->position;
   turn->position += engine->contents.frame_step;
-  oido_decoder_hear(&engine->decoder, &engine->search,
-                    sound.steady_frames >= STEADY ? STEADY_BLANK_NATS : 0);
-  if (engine->search.costs[0] > SOUNDING) {
+  oido_decoder_hear(&engine->decoder, &engine->search, blank_nats(engine, sound, position));
+  bool lingers = position && turn->after_sound == position && !sound.quiet_frames &&
+                 oido_decoder_lingers(&engine->decoder);
+  if (engine->search.costs[0] > SOUNDING || lingers) {
     if (!turn->after_sound) turn->first_sound = position;
     turn->after_sound = turn->position;
   }
@@ -76,6 +94,17 @@ void oido_hear_frame(oido_engine *engine, oido_sound sound) {
   if (turn->mode == OIDO_LIVE) {
     consider_ending_live(engine, quiet, sound.quiet_frames >= HUSH);
   } else if (turn->position >= OIDO_RECORDING_HARD_LIMIT) {
+    oido_end_turn(engine, true);
+  }
+}
+
+static void consider_cutting(oido_engine *engine, uint32_t quiet) {
+  uint32_t bytes = 0;
+  for (const char *text = oido_get_partial(engine); text[bytes];) bytes++;
+  if (quiet >= OIDO_SHORT_WAIT &&
+      (engine->turn.position >= OIDO_RECORDING_SOFT_LIMIT || bytes >= SOFT_TEXT_BYTES)) {
+    oido_end_turn(engine, false);
+  } else if (bytes >= HARD_TEXT_BYTES) {
     oido_end_turn(engine, true);
   }
 }
@@ -90,9 +119,8 @@ void oido_plan_next_chunk(oido_engine *engine) {
     uint32_t wait = quiet < OIDO_SHORT_WAIT ? OIDO_SHORT_WAIT : NOISY_WAIT;
     wait = (decision->settled ? wait : OIDO_LONG_WAIT) - quiet;
     turn->chunk_limit = OIDO_MIN(turn->chunk_limit, OIDO_MAX(wait, SHORTEST_CHUNK));
-  } else if (turn->mode == OIDO_RECORDING && turn->position >= OIDO_RECORDING_SOFT_LIMIT &&
-             quiet >= OIDO_SHORT_WAIT) {
-    oido_end_turn(engine, false);
+  } else if (turn->mode == OIDO_RECORDING) {
+    consider_cutting(engine, quiet);
   }
 }
 

@@ -12,6 +12,14 @@
 
 #define BURST_LEAK OIDO_NAT
 
+// CTC alone lets a word take its phonemes from anywhere in seconds of babble, and so finds "don't"
+// before every command. Each frame that a phoneme or a pause lasts beyond the usual has a cost.
+#define USUAL_PHONEME 4
+#define DRAWL_COST OIDO_NAT
+#define USUAL_PAUSE 6
+#define PAUSE_COST (OIDO_NAT / 2)
+#define DEAREST_PAUSE (4 * OIDO_NAT)
+
 // One of the home's names in free text costs about as much as a common noun.
 #define NAME_COST (6 * OIDO_NAT)
 
@@ -50,8 +58,28 @@ static void charge(oido_token *token, int32_t cost) {
   token->prior += cost;
 }
 
+static int32_t begin_phoneme(const oido_search *search, oido_token *token, uint32_t unit) {
+  int32_t cost = oido_sequence_cost(search->vocabulary, token->phoneme, unit);
+  if (token->phoneme && !token->place.depth && token->idle_frames > USUAL_PAUSE) {
+    cost += OIDO_MIN((token->idle_frames - USUAL_PAUSE) * PAUSE_COST, DEAREST_PAUSE);
+  }
+  token->phoneme = (uint8_t)unit;
+  token->idle_frames = 0;
+  return cost;
+}
+
+static int32_t idle(oido_token *token) {
+  token->idle_frames += token->idle_frames < UINT8_MAX;
+  return token->phoneme && token->place.depth && token->idle_frames > USUAL_PHONEME ? DRAWL_COST
+                                                                                    : 0;
+}
+
 static void hear(const oido_search *search, oido_token *token, uint32_t unit) {
   int32_t cost = search->costs[unit];
+  if (!search->pieces) {
+    token->cost +=
+        unit && unit != token->place.unit ? begin_phoneme(search, token, unit) : idle(token);
+  }
   token->place.unit = (uint16_t)unit;
   token->cost += cost;
   if (!oido_follows_grammar(token)) return;

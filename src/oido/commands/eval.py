@@ -78,8 +78,10 @@ def run(args: argparse.Namespace) -> int:
     recognizer = Recognizer(model)
     score: Callable[[Row, Result], Counter[str]] = score_words
     if grammar:
-        speller = Speller(read_home(args.home).pronunciations if args.home else {})
-        score = CommandScorer(Reader(grammar.data, model.units), speller, args.sentences)
+        pronunciations = read_home(args.home).pronunciations if args.home else {}
+        speller = Speller(pronunciations, model.language, model.units)
+        reader = Reader(grammar.data, model.units, model.language)
+        score = CommandScorer(reader, speller, args.sentences)
     transcribe = transcribe_live if grammar else transcribe_whole
     noises = [read_samples(path) for path in args.noise]
     for path, noise in zip(args.noise, noises, strict=True):
