@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cstring>
 
 #include "port.h"
 
@@ -25,27 +24,27 @@ class AudioRing {
   uint32_t capacity() const { return this->size_ / 8 * 7; }
 
   void write(std::span<const uint8_t> pcm) {
-    while (pcm.size() >= sizeof(int16_t)) {
-      const auto room = this->run_(this->head_, pcm.size() / sizeof(int16_t));
-      std::memcpy(room.data(), pcm.data(), room.size_bytes());
-      pcm = pcm.subspan(room.size_bytes());
-      this->head_ += room.size();
+    uint32_t position = this->head_;
+    for (; pcm.size() >= sizeof(int16_t); pcm = pcm.subspan(sizeof(int16_t))) {
+      this->at_(position++).store(pcm[0] | pcm[1] << 8, std::memory_order_release);
     }
+    this->head_ = position;
   }
 
-  /// Up to `count` samples from `position`, in place. They count only if has() still holds after
-  /// they have been used.
-  std::span<const int16_t> peek(uint32_t position, uint32_t count) const {
-    return this->run_(position, count);
+  /// Fills `samples` from `position` on. They count only if has() still holds afterwards.
+  void read(uint32_t position, std::span<int16_t> samples) const {
+    for (int16_t &sample : samples) {
+      sample = this->at_(position++).load(std::memory_order_acquire);
+    }
   }
 
   bool has(uint32_t position) const { return this->head_ - position <= this->capacity(); }
 
  protected:
-  std::span<int16_t> run_(uint32_t position, uint32_t count) const {
-    const uint32_t index = position & (this->size_ - 1);
-    return {reinterpret_cast<int16_t *>(this->memory_.get()) + index,
-            std::min(count, this->size_ - index)};
+  // Atomic, as the writer may overtake a reader that has fallen behind.
+  std::atomic_ref<int16_t> at_(uint32_t position) const {
+    auto *samples = reinterpret_cast<int16_t *>(this->memory_.get());
+    return std::atomic_ref(samples[position & (this->size_ - 1)]);
   }
 
   port::Buffer memory_;

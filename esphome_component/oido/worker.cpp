@@ -79,8 +79,9 @@ bool Worker::feed_(Turn &turn, oido_engine *engine) {
     oido_finish(engine);
   } else {
     // A copy, because the ring may come round many times while a slow model has the last piece.
-    const auto piece = turn.audio->peek(position, std::min<uint32_t>(waiting, this->piece_.size()));
-    std::ranges::copy(piece, this->piece_.begin());
+    const auto piece =
+        std::span(this->piece_).first(std::min<size_t>(waiting, this->piece_.size()));
+    turn.audio->read(position, piece);
     turn.audio_lost = !turn.audio->has(position);
     if (!turn.audio_lost) {
       turn.position += oido_feed(engine, this->piece_.data(), piece.size());
