@@ -16,9 +16,8 @@ from oido.engine import Recognizer
 from oido.grammar_cache import cached_grammar
 from oido.model import BUNDLED, Model
 from oido.transcription import transcribe_whole
-from training.features import HOP, Floats, log_mel
+from training.features import FEATURE_STEP, HOP, Floats, log_mel
 from training.network import CHUNK_FRAMES, Network
-from training.tables import FEATURE_STEP
 from training.weights import load_model
 
 from .rivals import Whisper

@@ -1,6 +1,7 @@
 """The model's network as an 8-bit ONNX graph that takes a chunk at a time, with cached state."""
 
 import tempfile
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,8 @@ from onnxruntime.quantization import quantize_dynamic
 from torch import Tensor, nn
 from torch.nn import functional
 
-from training.features import BANDS, Floats
+from oido.tables import BANDS
+from training.features import Floats
 from training.linear import Linear
 from training.network import (
     CHUNK_FRAMES,
@@ -111,7 +113,8 @@ class OnnxNetwork:
         chunk = (torch.zeros(1, CHUNK_HOPS, BANDS), torch.zeros(()))
         state = [torch.zeros(each.shape) for each in step(*chunk)[1:]]
         self._start = [each.numpy() for each in state]
-        with tempfile.TemporaryDirectory() as folder:
+        # The exporter warns of each shape that it fixes, and all of them are meant to be.
+        with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
             exported, folded, rounded = (str(Path(folder, f"{n}.onnx")) for n in range(3))
             torch.onnx.export(step, (*chunk, *state), exported, opset_version=20, dynamo=False)
             # Constants are folded first, since only a product with a constant is quantised.
