@@ -47,7 +47,7 @@ def test_it_recognises_a_command(installed):
     assert text == "turn on the Kitchen Light\n"
 
 
-@pytest.mark.parametrize("command", ["serve", "listen", "eval", "model", "bench"])
+@pytest.mark.parametrize("command", ["serve", "listen", "web", "eval", "model", "bench"])
 def test_every_command_is_whole(installed, command):
     assert installed(command, "--help").startswith(f"usage: oido {command}")
 

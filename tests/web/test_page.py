@@ -11,6 +11,7 @@ import soxr
 from tests.bridge.client import utterance
 from tests.speech import RATE, STORY, joined, quiet, say, spoken_file
 from tests.web.page import Web, results
+from tests.whistle.models import GERMAN, WRITTEN, trained_model
 
 COMMAND = "turn on the kitchen light"
 WATCH = """
@@ -111,6 +112,18 @@ def test_without_a_grammar_text_is_free_and_a_stopped_server_is_reported(browser
         ((kind, text, _, _),) = results(browser)
         assert kind == "Free text" and "kitchen" in text
     browser.wait_for("#error", "oido web has stopped")
+
+
+def test_a_model_with_several_languages_detects_one_or_is_told(browser, network, tmp_path):
+    (tmp_path / "whistle.oido").write_bytes(trained_model().data)
+    with Web(network, "--model", tmp_path / "whistle.oido") as web:
+        browser.go(web.url)
+        browser.wait_for("#language:not([hidden]) option", "Polish")
+        browser.drop(spoken_file(COMMAND))
+        assert results(browser)[0][:2] == ("Free text", WRITTEN[COMMAND])
+        browser.run("document.getElementById('language').value = 'de'")
+        browser.drop(spoken_file(COMMAND))
+        assert results(browser, 2)[0][1] == GERMAN
 
 
 def test_another_sites_page_cannot_connect(browser, web):
