@@ -92,4 +92,4 @@ def test_every_layer_and_the_logits_match(bits, depth):
     logits = decoder(recognizer, depth + 1, SIZES.tokens)[:, ::LOGIT_STEP]
     errors.append(error(logits, REFERENCE[f"{bits} bits depth {depth} logits"]))
     assert len(errors) == depth + 1
-    assert max(errors) < 0.04
+    assert max(errors) < (0.02 if depth == 4 else 0.023)
