@@ -2,11 +2,16 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
 from oido.binding import library
-from oido.engine import Recognizer
+from oido.conformer.writer import model_file
+from oido.engine import Grammar, Recognizer
+from oido.home import grammar_from_files
+from oido.model import Model
+from tests.convert.tiny import STREAMING, description, tiny_model
 from tests.simulator.conftest import cross_tools  # noqa: F401
 from tests.speech import ROOT, say
 
@@ -22,33 +27,54 @@ def build(compiler, program):
     return program
 
 
-@pytest.fixture
-def inputs(model, example_grammar, tmp_path):
-    (tmp_path / "grammar").write_bytes(example_grammar.data)
-    (tmp_path / "samples").write_bytes(say(COMMAND).tobytes())
-    return [model.path, tmp_path / "grammar", tmp_path / "samples"]
+@pytest.fixture(scope="module")
+def sanitized(tmp_path_factory):
+    compiler = ["cc", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+    return build(compiler, tmp_path_factory.mktemp("sanitized") / "driver")
 
 
 @pytest.fixture(scope="module")
-def expected(model, example_grammar):
+def on_arm(cross_tools, tmp_path_factory):  # noqa: F811
+    compiler = [sys.executable, "-m", "ziglang", "cc", "-target", "aarch64-linux-musl"]
+    return [
+        cross_tools / "qemu-aarch64",
+        build(compiler, tmp_path_factory.mktemp("arm") / "driver"),
+    ]
+
+
+def streaming_with_four_bits():
+    encoder, decoder = description(STREAMING)
+    *blocks, last = encoder.blocks
+    second = replace(last.second, up=replace(last.second.up, bits=4, scales=None))
+    encoder = replace(encoder, blocks=[*blocks, replace(last, second=second)])
+    return Model(model_file(encoder, decoder, name="streaming"), STREAMING)
+
+
+@pytest.fixture(scope="module", params=[Model.load, tiny_model, streaming_with_four_bits])
+def case(request, tmp_path_factory):
+    """The driver's files, and the first line that it should print."""
+    model = request.param()
+    grammar = grammar_from_files(ROOT / "examples/home.yaml", [], model.units).data
+    folder = tmp_path_factory.mktemp("inputs")
+    contents = {"model": model.data, "grammar": grammar, "samples": say(COMMAND).tobytes()}
+    for name, data in contents.items():
+        (folder / name).write_bytes(data)
     recognizer = Recognizer(model)
-    recognizer.start(example_grammar)
+    recognizer.start(Grammar(model, grammar))
     recognizer.feed(say(COMMAND))
     assert recognizer.finish().text == "turn on the Kitchen Light"
-    return f"{library.oido_encoder_digest(recognizer.handle)} turn on the Kitchen Light"
+    line = f"{library.oido_encoder_digest(recognizer.handle)} turn on the Kitchen Light"
+    return [folder / name for name in contents], line
 
 
-def test_damaged_files_are_refused_or_harmless(inputs, expected, tmp_path):
-    compiler = ["cc", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
-    rounds = 60
-    command = [build(compiler, tmp_path / "driver"), *inputs, str(rounds)]
+def test_damaged_files_are_refused_or_harmless(sanitized, case):
+    (inputs, expected), rounds = case, 60
+    command = [sanitized, *inputs, str(rounds)]
     first, *accepted = subprocess.check_output(command, text=True).splitlines()
     assert first == expected
     assert [0 < int(count) < rounds for count in accepted] == [True, True]
 
 
-def test_neon_kernels_give_the_same_bits(cross_tools, inputs, expected, tmp_path):  # noqa: F811
-    compiler = [sys.executable, "-m", "ziglang", "cc", "-target", "aarch64-linux-musl"]
-    emulator = cross_tools / "qemu-aarch64"
-    command = [emulator, build(compiler, tmp_path / "driver"), *inputs, "0"]
-    assert subprocess.check_output(command, text=True).splitlines()[0] == expected
+def test_neon_kernels_give_the_same_bits(on_arm, case):
+    inputs, expected = case
+    assert subprocess.check_output([*on_arm, *inputs, "0"], text=True).splitlines()[0] == expected
