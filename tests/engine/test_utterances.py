@@ -57,6 +57,23 @@ def test_the_tail_of_the_wake_word_does_not_end_the_turn(whole):
     assert hear(whole, joined(tail, quiet(1.5), clip(TEXT), quiet(2))).text == TEXT
 
 
+def bang(seconds):
+    return np.random.default_rng(0).normal(0, 9000, int(seconds * RATE)).astype(np.int16)
+
+
+def test_faint_speech_after_a_loud_chime_is_heard_to_its_end(whole):
+    speech = joined(quiet(0.1), bang(0.15), quiet(0.4), trimmed(clip(TEXT)) // 60)
+    assert hear(whole, joined(speech, quiet(2))).end_s > len(speech) / RATE
+
+
+def test_speech_that_a_bang_makes_seem_quiet_is_cut_short_and_not_finished(whole):
+    faint = trimmed(clip(TEXT)) // 60
+    speech = joined(quiet(0.5), faint, bang(0.1), faint, faint)
+    result = hear(whole, joined(speech, quiet(2)))
+    assert result.end_s < len(speech) / RATE
+    assert result.reason == Reason.TOO_LONG
+
+
 def test_a_pause_within_the_utterance_does_not_end_it(whole):
     speech = joined(quiet(0.2), trimmed(clip(TEXT)), quiet(0.5), trimmed(clip("what time is it")))
     result = hear(whole, joined(speech, quiet(2)))

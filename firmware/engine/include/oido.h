@@ -108,7 +108,8 @@ void oido_start(oido_engine *engine, const oido_grammar *grammar, oido_mode mode
 // Takes 16 kHz mono samples in pieces of any size, with the same result however they are cut.
 // Returns how many it took, which is less than `count` only if the turn is done.
 // Most calls only store features; one that completes a chunk runs the network (about 150 ms on
-// the chip with the bundled model, modelled), so keep a second of audio buffered in front of it.
+// the chip with the bundled model, and up to 0.8 s with a converted one; modelled), so keep a
+// second of audio buffered in front of it.
 size_t oido_feed(oido_engine *engine, const int16_t *samples, size_t count);
 
 // Ends the turn with what has been fed, unless it is done already.

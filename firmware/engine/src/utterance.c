@@ -5,6 +5,17 @@
 #include "turn.h"
 #include "whistle.h"
 
+#define LONGEST_LIVE (OIDO_PRE_ROLL_FRAMES + OIDO_LONGEST_SPEECH + OIDO_LONG_WAIT)
+
+// Speech far below a bang counts as quiet. If the network heard words this near the end of the
+// wait, the speaker may have been going on, and the turn was cut short.
+#define SUSPECT_END (OIDO_LONG_WAIT / 2)
+
+// So that what follows a chime or a cough is not measured against it.
+static void forget_peaks(oido_activity *activity) {
+  memcpy(activity->peaks, activity->floors, sizeof activity->peaks);
+}
+
 static void hear_nothing(oido_result *result) {
   uint32_t hash = result->grammar_hash, samples = result->samples,
            encoded = result->encoded_samples;
@@ -18,6 +29,7 @@ static void hear_nothing(oido_result *result) {
 static void recognize(oido_engine *engine, uint32_t hops, bool cut_short) {
   oido_turn *turn = &engine->turn;
   turn->result.encoded_samples += hops * OIDO_HOP;
+  bool by_level = turn->mode == OIDO_LIVE && turn->activity.sound.quiet_frames >= OIDO_LONG_WAIT;
   // No pause within the utterance may end it.
   oido_mode mode = turn->mode;
   turn->mode = OIDO_RECORDING;
@@ -26,6 +38,7 @@ static void recognize(oido_engine *engine, uint32_t hops, bool cut_short) {
   } else {
     oido_normalize_hops(engine, hops);
     oido_encode_and_search(engine, hops + 1);
+    cut_short |= by_level && turn->after_sound + SUSPECT_END > turn->hops / OIDO_HOPS_PER_FRAME;
     if (turn->phase != OIDO_DONE) oido_end_turn(engine, cut_short);
   }
   turn->mode = mode;
@@ -56,6 +69,7 @@ static void end_live(oido_engine *engine, uint32_t frames) {
   }
   hear_nothing(&turn->result);
   oido_skip_frames(engine, frames);
+  forget_peaks(&turn->activity);
   turn->phase = OIDO_WAITING;
   turn->begun = false;
   turn->position = 0;
@@ -68,8 +82,8 @@ void oido_follow_utterance(oido_engine *engine) {
   uint32_t frames = turn->hops / OIDO_HOPS_PER_FRAME, quiet = turn->activity.sound.quiet_frames;
   uint32_t longest = engine->contents.longest_frames;
   bool live = turn->mode == OIDO_LIVE;
-  if (live)
-    longest = OIDO_MIN(longest, OIDO_PRE_ROLL_FRAMES + OIDO_LONGEST_SPEECH + OIDO_LONG_WAIT);
+  if (live) longest = OIDO_MIN(longest, LONGEST_LIVE);
+  if (live && turn->activity.frames == OIDO_WAKE_TAIL) forget_peaks(&turn->activity);
   // A recording is cut at the same share of the longest utterance as a stream is.
   uint32_t soft_limit = longest * OIDO_RECORDING_SOFT_LIMIT / OIDO_RECORDING_HARD_LIMIT;
   if (!quiet && turn->activity.frames > OIDO_WAKE_TAIL) turn->phase = OIDO_SPEECH;
