@@ -10,6 +10,7 @@ from dataclasses import replace
 import pytest
 from huggingface_hub import constants
 
+from oido.convert import conversion
 from oido.convert.catalogue import CATALOGUE
 from oido.convert.check import BUILT_IN
 from oido.model import BUNDLED, Model
@@ -229,6 +230,11 @@ def test_a_model_that_mishears_the_sample_is_not_written(refusal, tmp_path):
         state[name] = state[name].transpose(0, 1)
 
     assert f"for {BUILT_IN['en'].text!r}" in refusal(edited(tmp_path, transpose))
+
+
+def test_a_model_that_shrinking_has_spoilt_is_not_written(refusal, monkeypatch):
+    monkeypatch.setattr(conversion, "shrunk", lambda e, _: replace(e, blocks=e.blocks[:1]))
+    assert "it was right in 8 bits" in refusal(CTC, "--bits", 4)
 
 
 def test_a_model_has_the_language_of_the_sample_that_it_understands(convert, out, monkeypatch):

@@ -48,13 +48,14 @@ def _info(args: argparse.Namespace) -> int:
     records = list(unpack(model.data))
     parts = {record.kind: record.values for record in records}
     modules = Counter(r.kind for r in records if RecordKind.STEM <= r.kind < RecordKind.WHISTLE)
+    network = sum(record.size for record in records if record.kind >= RecordKind.STEM)
     lines = {
         "file": model.path,
         "name": model.name,
         "language": " ".join(model.languages),
         "licence": model.licence,
         "hash": f"{model.hash:08x}",
-        "size": f"{len(model.data):,} bytes, of which the network is {model.memory.cache:,}",
+        "size": f"{len(model.data):,} bytes, of which the network is {network:,}",
         "decoder": next(name for kind, name in _DECODERS.items() if kind in parts),
         "commands": "yes" if model.hearing.takes_commands else "no; open vocabulary only",
         "chunk": f"{parts[RecordKind.INFO][2] * 40} ms" if model.streams else "the whole utterance",

@@ -15,6 +15,7 @@ SAMPLES = Path(__file__).with_name("samples")
 
 # The weakest published model misses a tenth of the words of clean speech, and a misread one all.
 _WRONG_WORDS = 0.2
+_MISREAD = "it may be damaged, or of another kind or language"
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,9 @@ BUILT_IN = {
 }
 
 
-def first_understood(model: Model, samples: Iterable[Sample]) -> tuple[Sample, str]:
+def first_understood(
+    model: Model, samples: Iterable[Sample], likely_cause: str = _MISREAD
+) -> tuple[Sample, str]:
     """The first of the samples that the model gets right, and what it heard."""
     mistakes = []
     for sample in samples:
@@ -42,6 +45,4 @@ def first_understood(model: Model, samples: Iterable[Sample]) -> tuple[Sample, s
         if edit_distance(words_of(heard), said) <= _WRONG_WORDS * len(said):
             return sample, heard
         mistakes.append(f"it heard {heard[:80]!r} for {sample.text!r}")
-    raise OidoError(
-        f"not converted, as {mistakes[0]}: it is damaged, or of another kind or language"
-    )
+    raise OidoError(f"not converted, as {mistakes[0]}; {likely_cause}")

@@ -107,7 +107,9 @@ def _conformer(
     sample, heard = first_understood(model, samples)
     if saving > 0:
         model = built(shrunk(encoder, saving), sample.language)
-        _, heard = first_understood(model, [sample])
+        _, heard = first_understood(
+            model, [sample], "it was right in 8 bits, so allow it more room"
+        )
     elif sample is not samples[0]:
         model = built(encoder, sample.language)
     return Converted(model, heard)

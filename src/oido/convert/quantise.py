@@ -46,7 +46,7 @@ def _scales(weight: Floats, importance: Floats) -> Floats:
         (np.rint(weight / scales).clip(_LOWEST, _HIGHEST) * scales - weight) ** 2 @ importance
         for scales in candidates[..., None]
     ]
-    return candidates[np.argmin(errors, 0), np.arange(len(weight))]
+    return np.asarray(np.choose(np.argmin(errors, 0), candidates))
 
 
 def to_four_bits(linear: Linear, inputs: Floats) -> Linear:
