@@ -106,7 +106,9 @@ def test_the_wait_includes_the_silence_and_any_backlog(work_s, final_ms):
         return len(pieces) == 100
 
     result = CResult(speech_end=int(0.7 * RATE), encoded_samples=RATE)
-    listener = SimpleNamespace(busy_s=5, start=pieces.clear, hear=hear, outcome=lambda: (result, 0))
+    listener = SimpleNamespace(
+        busy_s=5, start=lambda live: pieces.clear(), hear=hear, outcome=lambda: (result, 0)
+    )
     samples = read_samples(CLIP)[:1000]
     figures = summarize([play(listener, samples)])
     assert figures == {"encoded_s": 1, "rtf": pytest.approx(2 * work_s), "final_ms": final_ms}

@@ -103,7 +103,7 @@ def babble(seconds: float) -> Samples:
     pitches = rng.uniform(100, 4000, (int(8 * seconds), 12, 1))
     syllables = np.sin(2 * np.pi * pitches * time).sum(1) * np.hanning(len(time))
     noise = rng.normal(0, 20, syllables.shape)
-    return (1500 * syllables + noise).astype(np.int16).flatten()
+    return np.array(1500 * syllables + noise, np.int16).flatten()
 
 
 def random_model(name: str, shape: Shape, recordings: Sequence[Samples]) -> Model:

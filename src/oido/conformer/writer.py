@@ -38,7 +38,8 @@ def _layouts(*linears: Linear) -> int:
 def _steps(weights: Floats, total: int) -> Floats:
     """For each row, the finest step at which its weights fit the 16-bit filters."""
     sizes = np.abs(weights.astype(np.float64))
-    return np.maximum(np.maximum(sizes.sum(1) / total, sizes.max(1) / 32767), 1e-30)
+    steps: Floats = np.maximum(sizes.sum(1) / total, sizes.max(1) / 32767)
+    return steps.clip(1e-30)
 
 
 def _subsampling(stem: Stem) -> Record:
@@ -106,8 +107,8 @@ def _attention(layer: Attention, streaming: Streaming | None) -> Record:
     heads, head_width = layer.content_bias.shape
     if not layer.query.bits == layer.key.bits == layer.value.bits:
         raise OidoError("its queries, keys and values don't have the same bits")
-    rows = np.arange(heads * head_width).reshape(heads, -1)
-    rows = np.pad(rows, ((0, 0), (0, -head_width % VECTOR)), constant_values=-1).flatten()
+    by_head = np.arange(heads * head_width).reshape(heads, -1)
+    rows = np.pad(by_head, ((0, 0), (0, -head_width % VECTOR)), constant_values=-1).flatten()
     # The query carries u, so each position's bias makes up the difference to v.
     gain = head_width**-0.5
     query = replace(layer.query, bias=layer.query.bias + layer.content_bias.flatten()).times(gain)
