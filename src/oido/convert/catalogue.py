@@ -119,7 +119,7 @@ _ALL = (
         "whistle.cact",
         Licence("Apache-2.0"),
         "Cactus Compute's Whistle, in en, de, fr, es, it, nl and pl",
-        16.9,
+        17.2,
         language=None,
         sha256="b6e02f048568ac5d01a2042556c658061e699acbc0aa2a1439f52f3d461dffeb",
         revision="b358ddadd89b7a713b5aa131f23032d3cca1b251",
