@@ -3,17 +3,21 @@
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from oido.binding import library
 from oido.conformer.writer import model_file
+from oido.convert.cact import convert
+from oido.core.grammar.bias import compile_names
 from oido.engine import Grammar, Recognizer
 from oido.home import grammar_from_files
 from oido.model import Model
 from tests.convert.tiny import STREAMING, description, tiny_model
 from tests.simulator.conftest import cross_tools  # noqa: F401
 from tests.speech import ROOT, say
+from tests.whistle.models import random_cact, trained_model
 
 ENGINE = ROOT / "firmware/engine"
 COMMAND = "turn on the kitchen light"
@@ -50,11 +54,21 @@ def streaming_with_four_bits():
     return Model(model_file(encoder, decoder, name="streaming"), STREAMING)
 
 
-@pytest.fixture(scope="module", params=[Model.load, tiny_model, streaming_with_four_bits])
+def whistle_with_two_bits():
+    return Model(convert(random_cact(), name="random"), Path("random"))
+
+
+@pytest.fixture(
+    scope="module",
+    params=[Model.load, tiny_model, streaming_with_four_bits, trained_model, whistle_with_two_bits],
+)
 def case(request, tmp_path_factory):
     """The driver's files, and the first line that it should print."""
     model = request.param()
-    grammar = grammar_from_files(ROOT / "examples/home.yaml", [], model.units).data
+    if model.takes_grammar:
+        grammar = grammar_from_files(ROOT / "examples/home.yaml", [], model.units).data
+    else:
+        grammar = compile_names(["Kitchen Light"]).data
     folder = tmp_path_factory.mktemp("inputs")
     contents = {"model": model.data, "grammar": grammar, "samples": say(COMMAND).tobytes()}
     for name, data in contents.items():
@@ -62,8 +76,9 @@ def case(request, tmp_path_factory):
     recognizer = Recognizer(model)
     recognizer.start(Grammar(model, grammar))
     recognizer.feed(say(COMMAND))
-    assert recognizer.finish().text == "turn on the Kitchen Light"
-    line = f"{library.oido_encoder_digest(recognizer.handle)} turn on the Kitchen Light"
+    text = recognizer.finish().text
+    assert text == "turn on the Kitchen Light" if model.takes_grammar else text
+    line = f"{library.oido_encoder_digest(recognizer.handle)} {text}"
     return [folder / name for name in contents], line
 
 
