@@ -118,7 +118,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("speech", type=Path, help="holds coffee, satellite, test-clean, test-other and noise")
-    add("--near-misses", type=Path, metavar="FOLDER", help="from `python -m tests.near_misses`")
     add("--model", type=Path, help="a .oido file (default: bundled)")
     add("--every-command", type=int, default=1, metavar="N", help="odd, so both noises are used")
     add("--every-sentence", type=int, default=1, metavar="N", help="the same, for LibriSpeech")
@@ -135,9 +134,6 @@ def main() -> None:
         (home, Clips("Satellite", [speech / "satellite"])),
         (home, Clips("LibriSpeech", [clean, other], args.every_sentence)),
     ]
-    if args.near_misses:
-        near = command_contest(model, args.near_misses / "home.yaml")
-        trials.append((near, Clips("Near misses", [args.near_misses], 3 * args.every_command)))
     print_table(trials, COMMAND_SHARES)
 
     words = word_contest(model)
