@@ -94,6 +94,20 @@ class Hass:
         self.process.terminate()
         self.process.wait(60)
 
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def save(self):
+        """Writes the settings that it would otherwise write in a while."""
+        self.call("homeassistant.save_persistent_states")
+        self.post("/api/events/homeassistant_final_write")
+
+    @property
+    def actions(self):
+        """Those on lights and covers, across restarts, as "light.turn_on light.porch_lamp"."""
+        return (self.folder / "actions").read_text().splitlines()
+
     @property
     def log(self):
         return (self.folder / "output.log").read_text()
@@ -152,8 +166,11 @@ class Hass:
             wake_word_id=None,
         )["id"]
 
-    def run_pipeline(self, pipeline, samples, end_stage="intent"):
-        """Streams 16 kHz `samples` as the phone app would, and gives each event's data by type."""
+    def run_pipeline(self, pipeline, samples, end_stage="intent", before_end=None):
+        """Streams 16 kHz `samples` as the phone app would, and gives each event's data by type.
+
+        `before_end` is called when they have been sent, and the stream is still open.
+        """
         with self._websocket() as websocket:
             websocket.command(
                 "assist_pipeline/run",
@@ -171,6 +188,8 @@ class Hass:
                     audio = samples.tobytes()
                     for start in range(0, len(audio), 2048):
                         websocket.send(handler + audio[start : start + 2048])
+                    if before_end:
+                        before_end()
                     websocket.send(handler)
             return events
 

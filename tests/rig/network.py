@@ -8,14 +8,18 @@ Run as a script, this is the process that holds the namespace open and hands out
 """
 
 import os
+import select
 import socket
 import subprocess
 import sys
 import threading
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 LOOPBACK = "127.0.0.1"
+
+_TCP, _PACKETS = b"t", b"p"
+_SOCKETS = {_TCP: (), _PACKETS: (socket.AF_PACKET, socket.SOCK_DGRAM, socket.htons(3))}  # ETH_P_ALL
 
 
 class Network(ExitStack):
@@ -44,10 +48,10 @@ class Network(ExitStack):
         self.callback(process.kill)
         return process
 
-    def socket(self):
+    def socket(self, kind=_TCP):
         """A new TCP socket of the network, to connect or to listen with."""
         with self._lock:
-            self._control.sendall(b"?")
+            self._control.sendall(kind)
             _, (descriptor,), _, _ = socket.recv_fds(self._control, 1, 1)
         os.set_inheritable(descriptor, False)
         return socket.socket(fileno=descriptor)
@@ -73,31 +77,70 @@ class Network(ExitStack):
 
     def forward(self, port):
         """A port on the test's own loopback that leads to `port` in the network."""
-        return self._relay(socket.create_server((LOOPBACK, 0)), port, lambda data: None)
+        return Relay(self, socket.create_server((LOOPBACK, 0)), port).port
 
-    def tap(self, port):
-        """Another port in the network that leads to `port`, and all that the server sent by it."""
+    def relay(self, port):
+        """From another port in the network to `port`."""
         listener = self.socket()
         listener.bind((LOOPBACK, 0))
         listener.listen()
-        sent = bytearray()
-        return self._relay(listener, port, sent.extend), sent
+        return Relay(self, listener, port)
 
-    def _relay(self, listener, port, observe):
-        def accept():
-            with listener, suppress(OSError):
-                while True:
-                    _spawn(serve, listener.accept()[0])
+    def tap(self, port):
+        """Another port in the network that leads to `port`, and all that the server sent by it."""
+        relay, sent = self.relay(port), bytearray()
+        relay.on_reply = sent.extend
+        return relay.port, sent
 
-        def serve(client):
-            with client, suppress(OSError), self.connect(port) as server:
-                requests = _spawn(_copy, client, server, lambda data: None)
-                _copy(server, client, observe)
-                requests.join()
+    @contextmanager
+    def capture(self):
+        """A list that gets every packet in the network, from its IP header on."""
+        packets, over = [], threading.Event()
 
-        _spawn(accept)
-        self.callback(listener.shutdown, socket.SHUT_RDWR)
-        return listener.getsockname()[1]
+        def read():
+            while select.select([sniffer], [], [], 0.05)[0] or not over.is_set():
+                with suppress(BlockingIOError):
+                    packet, address = sniffer.recvfrom(1 << 17, socket.MSG_DONTWAIT)
+                    packets.extend([packet] * (address[2] == socket.PACKET_OUTGOING))
+
+        with self.socket(_PACKETS) as sniffer:
+            sniffer.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 26)
+            reader = _spawn(read)
+            try:
+                yield packets
+            finally:
+                over.set()
+                reader.join()
+
+
+class Relay:
+    """Passes connections on. `on_request` and `on_reply` see the bytes before they go."""
+
+    def __init__(self, network, listener, target):
+        self.port = listener.getsockname()[1]
+        self.on_request = self.on_reply = lambda data: None
+        self._open = set()
+        _spawn(self._accept, listener, lambda: network.connect(target))
+        network.callback(listener.shutdown, socket.SHUT_RDWR)
+
+    def drop(self):
+        """Breaks off the connections that are open."""
+        for end in list(self._open):
+            with suppress(OSError):
+                end.shutdown(socket.SHUT_RDWR)
+
+    def _accept(self, listener, connect):
+        with listener, suppress(OSError):
+            while True:
+                _spawn(self._serve, listener.accept()[0], connect)
+
+    def _serve(self, client, connect):
+        with client, suppress(OSError), connect() as server:
+            self._open |= {client, server}
+            requests = _spawn(_copy, client, server, lambda data: self.on_request(data))
+            _copy(server, client, lambda data: self.on_reply(data))
+            requests.join()
+            self._open -= {client, server}
 
 
 def _spawn(function, *arguments):
@@ -122,8 +165,8 @@ def _hold():
     subprocess.run(["ip", "route", "add", "224.0.0.0/4", "dev", "lo"], check=True)
     control = socket.socket(fileno=sys.stdin.fileno())
     control.sendall(b"!")
-    while control.recv(1):
-        with socket.socket() as made:
+    while kind := control.recv(1):
+        with socket.socket(*_SOCKETS[kind]) as made:
             socket.send_fds(control, [b"!"], [made.fileno()])
 
 

@@ -1,6 +1,7 @@
 """A real ESPHome `host` build of a satellite, with a microphone that a test plays samples into.
 
 satellite.yaml lists the events that it reports and the commands that `send` can give it.
+With RIG_THREAD_SANITIZER=1 it is built with ThreadSanitizer, and any report fails the test.
 """
 
 import fcntl
@@ -16,7 +17,8 @@ from pathlib import Path
 HERE = Path(__file__).parent
 ROOT = HERE.parent.parent
 ESPHOME = ROOT / ".tools" / "esphome" / "bin" / "esphome"
-CACHE = ROOT / ".tools" / "satellite"
+SANITIZED = bool(os.environ.get("RIG_THREAD_SANITIZER"))
+CACHE = ROOT / ".tools" / ("satellite-sanitized" if SANITIZED else "satellite")
 
 _SOURCES = (
     "esphome_component/oido/*.*",
@@ -69,6 +71,8 @@ def _try_to_build():
         if not program.exists():
             copy_components(CACHE)
             yaml = shutil.copy(HERE / "satellite.yaml", CACHE)
+            if SANITIZED:
+                yaml = shutil.copy(HERE / "sanitized.yaml", CACHE)
             done = esphome("-s", "repository", ROOT, "compile", yaml)
             if done.returncode != 0:
                 return program, done.stdout
@@ -95,6 +99,8 @@ class Satellite:
         self.events = []
         """Every (event, text) so far, across reboots. Clear it to forget them."""
         self.log = ""
+        self.is_connected = False
+        """Whether its voice_assistant has a client."""
         self._waited_for = {}
         self._news = threading.Condition()
         self._sounds = count()
@@ -153,6 +159,13 @@ class Satellite:
     def mute(self, muted=True):
         self.send("mute on" if muted else "mute off")
 
+    def forget(self):
+        """Drops the events so far, and the log unless it may hold a sanitizer's report."""
+        with self._news:
+            self.events.clear()
+            self._waited_for.clear()
+            self.log = self.log if SANITIZED else ""
+
     def texts(self, event):
         """The text of every such event so far."""
         return [text for name, text in self.events if name == event]
@@ -187,6 +200,8 @@ class Satellite:
                 if line.startswith("@"):
                     event, _, text = line[1:].rstrip("\n").partition(" ")
                     self.events.append((event, text))
+                    if event in ("ready", "connected", "disconnected"):
+                        self.is_connected = event == "connected"
                 self._news.notify_all()
 
     def _close(self):
@@ -194,3 +209,4 @@ class Satellite:
         self._reader.join()
         self.process.stdin.close()
         self.process.stdout.close()
+        assert "ThreadSanitizer" not in self.log, self.log[self.log.find("ThreadSanitizer") :]

@@ -1,15 +1,28 @@
-"""An integration for the tests' Home Assistant: a voice, and an agent that asks a question."""
+"""An integration for the tests' Home Assistant: a voice, an asking agent, a list of actions."""
 
 import io
 import wave
+from pathlib import Path
 
 from homeassistant.components import conversation, tts
+from homeassistant.core import callback
 from homeassistant.helpers import intent
+from homeassistant.helpers.config_validation import ensure_list
 
 
 async def async_setup(hass, config):
     await hass.data["tts"].async_add_entities([Voice()])
     await hass.data["conversation"].async_add_entities([Waiter()])
+    actions = await hass.async_add_executor_job(Path(hass.config.path("actions")).open, "a", 1)
+
+    @callback
+    def record(event):
+        domain, action = event.data["domain"], event.data["service"]
+        if domain in ("light", "cover"):
+            targets = ensure_list(event.data["service_data"].get("entity_id"))
+            print(f"{domain}.{action}", *targets, file=actions)
+
+    hass.bus.async_listen("call_service", record)
     return True
 
 

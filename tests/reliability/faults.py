@@ -1,0 +1,281 @@
+"""Faults at random moments: python -m tests.reliability.faults [--seed N] [FAULT...]
+
+Most strike while "open the garage door" is being heard. After each, nothing may have been done,
+and an ordinary command must soon work again. Each function gives the routes to try that by.
+"""
+
+import argparse
+import asyncio
+import random
+import signal
+import socket
+import statistics
+import tempfile
+import threading
+import time
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import numpy as np
+import pytest
+from wyoming.audio import AudioChunk, AudioStart
+from wyoming.event import read_event, write_event
+
+from oido.core.link import LinkError
+from oido.links import connect
+from oido.links.address import parse_address
+from oido.model import Model
+from tests.bridge.client import NATIVE
+from tests.reliability.installation import BRIDGE_PORT, RECOVERY_S, ROUTES, installed
+from tests.rig.hass import eventually
+from tests.speech import RATE, STORY, say, trimmed
+
+DANGEROUS = "open the garage door"
+
+
+@contextmanager
+def talking_to_the_satellite(house, rng):
+    """The button is held, so the turn is still open when the block begins."""
+    satellite = house.satellite
+    satellite.forget()
+    satellite.send("press")
+    satellite.play(say(DANGEROUS), paced=True)
+    satellite.wait_for("listening")
+    time.sleep(rng.uniform(0, 2))
+    yield
+    satellite.send("release")
+
+
+def talk_to_a_phone(house, rng, route, strike):
+    def before_end():
+        time.sleep(rng.uniform(0, 0.5))
+        strike()
+
+    assert house.send(route, trimmed(say(DANGEROUS)), before_end) == []
+
+
+def satellite_killed(house, rng):
+    with talking_to_the_satellite(house, rng):
+        house.satellite.kill()
+        house.satellite.start()
+    return ["satellite"]
+
+
+def satellite_frozen(house, rng):
+    process = house.satellite.process
+    talk_to_a_phone(house, rng, "lent", lambda: process.send_signal(signal.SIGSTOP))
+    process.send_signal(signal.SIGCONT)
+    return ["lent", "satellite"]
+
+
+def dongle_killed(house, rng):
+    talk_to_a_phone(house, rng, "bridge", house.dongle.kill)
+    house.usb.pull()
+    house.dongle.start()
+    house.usb.plug_in()
+    return ["bridge"]
+
+
+def bridge_killed(house, rng):
+    talk_to_a_phone(house, rng, "bridge", lambda: (house.bridge.kill(), house.bridge.wait()))
+    house.start_bridge()
+    return ["bridge"]
+
+
+def home_assistant_killed(house, rng):
+    with talking_to_the_satellite(house, rng):
+        house.hass.kill()
+        house.satellite.wait_for("disconnected")
+        house.hass.start()
+    return list(ROUTES)
+
+
+def network_dropped(house, rng):
+    if rng.random() < 0.5:
+        talk_to_a_phone(house, rng, "lent", house.wifi.drop)
+        return ["lent", "satellite"]
+    with talking_to_the_satellite(house, rng):
+        house.wifi.drop()
+        house.satellite.wait_for("disconnected")
+        house.satellite.wait_for("connected", RECOVERY_S)
+    return ["satellite"]
+
+
+def usb_pulled(house, rng):
+    talk_to_a_phone(house, rng, "bridge", house.usb.pull)
+    house.usb.plug_in()
+    return ["bridge"]
+
+
+def serial_garbage(house, rng):
+    """A command is sent through it, and may be obeyed or lost."""
+    earlier = [b""]
+
+    def distort(data):
+        earlier.append(data)
+        if rng.random() < 0.8:
+            return data
+        at = rng.randrange(len(data))
+        junk = [rng.randbytes(rng.choice([1, 100, 30_000])), b"", b"\noido>\noido<", *earlier[-9:]]
+        return data[:at] + rng.choice(junk) + data[at + rng.choice([0, 1, 50]) :]
+
+    house.usb.distort = distort
+    house.command("bridge")
+    house.usb.distort = None
+    return ["bridge"]
+
+
+def grammar_write_cut(house, rng):
+    """The power fails halfway through a save to flash, and again while the grammar is resent."""
+    satellite, struck = house.satellite, threading.Event()
+    left = rng.randrange(20_000, 200_000)
+
+    def on_request(data):
+        nonlocal left
+        left -= len(data)
+        if left < 0:
+            house.wifi.on_request = lambda data: None
+            satellite.process.kill()
+            struck.set()
+
+    satellite.kill()
+    with satellite.grammar_partition.open("r+b") as flash:
+        flash.seek(rng.randrange(100_000))
+        flash.write(b"\xff" * 100_000)
+    house.wifi.on_request = on_request
+    satellite.start()
+    assert struck.wait(RECOVERY_S)
+    satellite.kill()
+    satellite.start()
+    return ["satellite"]
+
+
+def model_write_cut(house, rng):
+    """The one fault that takes a person, who must run the install again."""
+    satellite, model = house.satellite, Model.load()
+    address = parse_address(f"esphome://127.0.0.1:{house.network.forward(satellite.port)}")
+    cut = rng.randrange(20_000, len(model.data) // 2)
+
+    async def install():
+        with pytest.raises(LinkError):
+            async with connect(address) as link:
+                other = bytes(len(model.data))
+                await link.device.install_model(other, 1, lambda n: n > cut and satellite.kill())
+        satellite.start()
+        async with connect(address) as link:
+            assert not link.device.info.model_hash and link.device.info.problem
+            assert await link.device.install_model(bytes(model.data), model.hash)
+
+    asyncio.run(install())
+    return ["satellite", "lent"]
+
+
+@contextmanager
+def another_client(house, behave):
+    """`behave` gets a stream to the bridge, in a thread, until one side hangs up."""
+
+    def run():
+        with suppress(OSError), connection.makefile("wb") as stream:
+            behave(stream)
+
+    with house.network.connect(BRIDGE_PORT) as connection, ThreadPoolExecutor(1) as thread:
+        connection.settimeout(RECOVERY_S)
+        running = thread.submit(run)
+        try:
+            yield connection, running
+        finally:
+            with suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
+        running.result()
+
+
+def client_never_stops(house, rng):
+    """It takes the only device, and talks for ever or falls silent after a whole command."""
+    endless = rng.random() < 0.5
+    speech = trimmed(say(STORY if endless else DANGEROUS))
+
+    def behave(stream):
+        write_event(AudioStart(*NATIVE).event(), stream)
+        while True:
+            for piece in np.array_split(speech, len(speech) // RATE + 1):
+                write_event(AudioChunk(*NATIVE, piece.tobytes()).event(), stream)
+                time.sleep(0.1)
+            if not endless:
+                return
+
+    with another_client(house, behave) as (connection, _), connection.makefile("rb") as replies:
+        while (event := read_event(replies)).type not in ("transcript", "error"):
+            pass
+        assert event.type == "error" or not event.data["text"]
+        house.recover("bridge")
+    return ["bridge"]
+
+
+def client_never_reads(house, rng):
+    def behave(stream):
+        while True:
+            stream.write(b'{"type": "describe"}\n')
+
+    with another_client(house, behave) as (_, running):
+        time.sleep(rng.random())
+        assert house.command("bridge")
+        eventually(running.done, RECOVERY_S / 2)
+    return ["bridge"]
+
+
+# How many times each is injected.
+PLAN = {
+    satellite_killed: 25,
+    satellite_frozen: 15,
+    dongle_killed: 20,
+    bridge_killed: 15,
+    home_assistant_killed: 5,
+    network_dropped: 25,
+    usb_pulled: 20,
+    serial_garbage: 25,
+    grammar_write_cut: 20,
+    model_write_cut: 5,
+    client_never_stops: 15,
+    client_never_reads: 10,
+}
+
+
+def inject(house, fault, rng):
+    """The seconds from the end of the fault until commands work again."""
+    before, obeyed = len(house.hass.actions), house.obeyed
+    routes = fault(house, rng)
+    began = time.monotonic()
+    for route in routes:
+        house.recover(route)
+    recovery_s = time.monotonic() - began
+    actions = house.hass.actions[before:]
+    assert len(actions) == house.obeyed - obeyed, actions
+    assert [process.poll() for process in house.processes.values()] == [None] * 4
+    return recovery_s
+
+
+def main():
+    names = [fault.__name__ for fault in PLAN]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("faults", nargs="*", metavar="FAULT", help=", ".join(names))
+    args = parser.parse_args()
+    faults = [
+        f for f, times in PLAN.items() if f.__name__ in (args.faults or names) for _ in range(times)
+    ]
+    random.Random(args.seed).shuffle(faults)
+    recoveries = defaultdict(list)
+    with tempfile.TemporaryDirectory() as folder, installed(Path(folder)) as house:
+        for number, fault in enumerate(faults, 1):
+            seconds = inject(house, fault, random.Random(f"{args.seed} {number}"))
+            recoveries[fault.__name__].append(seconds)
+            print(f"{number} {fault.__name__}: {seconds:.1f} s", flush=True)
+        print(f"The logs hold {house.logs.count('Traceback')} tracebacks.")
+    for name, times in sorted(recoveries.items()):
+        print(f"| {name} | {len(times)} | {statistics.median(times):.1f} | {max(times):.1f} |")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,5 @@
+packages:
+  - !include satellite.yaml
+
+esphome:
+  build_flags: [-fsanitize=thread, -g1]
