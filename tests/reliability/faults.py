@@ -1,4 +1,4 @@
-"""Faults at random moments: python -m tests.reliability.faults [--seed N] [FAULT...]
+"""Faults at random moments: python -m tests.reliability.faults [--seed N] [--first N] [FAULT...]
 
 Most strike while "open the garage door" is being heard. After each, nothing may have been done,
 and an ordinary command must soon work again. Each function gives the routes to try that by.
@@ -161,7 +161,7 @@ def model_write_cut(house, rng):
     async def install():
         with pytest.raises(LinkError):
             async with connect(address) as link:
-                other = bytes(len(model.data))
+                other = bytes(model.data[:4096]).ljust(len(model.data), b"\0")
                 await link.device.install_model(other, 1, lambda n: n > cut and satellite.kill())
         satellite.start()
         async with connect(address) as link:
@@ -253,6 +253,7 @@ def inject(house, fault, rng):
     actions = house.hass.actions[before:]
     assert len(actions) == house.obeyed - obeyed, actions
     assert [process.poll() for process in house.processes.values()] == [None] * 4
+    house.check_logs()
     return recovery_s
 
 
@@ -260,6 +261,7 @@ def main():
     names = [fault.__name__ for fault in PLAN]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--first", type=int, default=1, help="go on from the fault of this number")
     parser.add_argument("faults", nargs="*", metavar="FAULT", help=", ".join(names))
     args = parser.parse_args()
     faults = [
@@ -268,11 +270,10 @@ def main():
     random.Random(args.seed).shuffle(faults)
     recoveries = defaultdict(list)
     with tempfile.TemporaryDirectory() as folder, installed(Path(folder)) as house:
-        for number, fault in enumerate(faults, 1):
+        for number, fault in enumerate(faults[args.first - 1 :], args.first):
             seconds = inject(house, fault, random.Random(f"{args.seed} {number}"))
             recoveries[fault.__name__].append(seconds)
             print(f"{number} {fault.__name__}: {seconds:.1f} s", flush=True)
-        print(f"The logs hold {house.logs.count('Traceback')} tracebacks.")
     for name, times in sorted(recoveries.items()):
         print(f"| {name} | {len(times)} | {statistics.median(times):.1f} | {max(times):.1f} |")
 

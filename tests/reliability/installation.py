@@ -1,5 +1,6 @@
 """A real Home Assistant with a satellite, and a bridge that recognises on a second one over USB."""
 
+import re
 import time
 from contextlib import contextmanager
 from itertools import count
@@ -64,6 +65,10 @@ class Installation:
     @property
     def logs(self):
         return self.hass.log + (self.folder / "bridge.log").read_text()
+
+    def check_logs(self):
+        """Home Assistant logs tracebacks of its own when a link drops. None may pass through us."""
+        assert not re.search(r'File "[^"]*/(custom_components|src)/oido/', self.logs), self.logs
 
     def command(self, route):
         """Whether it was obeyed. It must give one result and its action once, or else neither."""

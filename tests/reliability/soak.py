@@ -41,4 +41,4 @@ if __name__ == "__main__":
         for number, held in soak(house, parser.parse_args().count):
             figures = (f"{name} {kb} kB {f} files {t} threads" for name, (kb, f, t) in held.items())
             print(f"{number} in {time.monotonic() - began:.0f} s:", "; ".join(figures), flush=True)
-        assert "Traceback" not in house.logs, house.logs
+        house.check_logs()

@@ -117,9 +117,10 @@ class Satellite:
 
     def start(self):
         identity = {"RIG_NAME": self.name, "RIG_MAC": self.mac, "RIG_PORT": str(self.port)}
+        sanitizer = {"TSAN_OPTIONS": f"suppressions={HERE / 'sanitizer_suppressions.txt'}"}
         self.process = self.network.start(
             [self.program],
-            env={**os.environ, **identity, "ESPHOME_PREFDIR": str(self.folder)},
+            env={**os.environ, **identity, **sanitizer, "ESPHOME_PREFDIR": str(self.folder)},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
