@@ -1,13 +1,12 @@
 """One result for a whole recording, or for one that stands in for a microphone."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 import numpy as np
 
 from .audio import Samples
 from .binding import SAMPLE_RATE
-from .core.result import Kind, Reason, Result
+from .core.result import Result, joined
 from .engine import Grammar, Recognizer
 
 QUIET = np.zeros(SAMPLE_RATE, np.int16)
@@ -37,16 +36,4 @@ def transcribe_whole(
         while len(block := block[recognizer.feed(block) :]):
             turns.append(recognizer.finish())
             recognizer.start(grammar, live=False)
-    turns.append(recognizer.finish())
-    spoken = [turn for turn in turns if turn.reason != Reason.NO_SPEECH]
-    if len(spoken) < 2:
-        return (spoken or turns)[0]
-    text = " ".join(turn.heard for turn in spoken if turn.heard)
-    return replace(
-        min(spoken, key=lambda turn: turn.confidence),
-        kind=Kind.FREE,
-        text=text,
-        reason=Reason.NO_MATCH if grammar else Reason.NO_GRAMMAR,
-        heard=text,
-        nearest="",
-    )
+    return joined([*turns, recognizer.finish()])

@@ -61,7 +61,7 @@ def test_no_sample_of_the_satellites_microphone_crosses_the_network(house, sente
     # On a computer, ESPHome wakes its loop by sending itself a byte.
     assert [ports for ports, payload in flows if len(payload) > 1 and not known & set(ports)] == []
     sent = b"".join(payload for ports, payload in flows if ports[0] == house.satellite.port)
-    assert 0 < len(sent.translate(None, b"\x00\x10\xf0")) < 600
+    assert 0 < len(sent.translate(None, b"\x00\x10\xf0")) < 2000  # with replies to `info`
 
 
 @pytest.mark.parametrize("route", ["lent", "bridge"])

@@ -1,12 +1,16 @@
 """Input far past the limits of docs/limits.md, given to the command under a cap."""
 
+import os
+import subprocess
+import sys
+
 import pytest
 import yaml
 
-from tests.reliability.usage import capped
 from tests.speech import ROOT
 
 RECORDING = ROOT / "examples/command.opus"
+CAPS = ["prlimit", "--cpu=20", f"--data={1 << 30}"]
 
 
 def sentences(*templates, **block):
@@ -37,10 +41,15 @@ PAST_A_LIMIT = {
 
 
 def refusal(file, *arguments):
-    run = capped("transcribe", *arguments)
-    assert (run.status, len(run.lines)) == (1, 1), run
-    assert run.lines[0].startswith(f"oido: {file}: ") and len(run.lines[0]) < 400
-    return run.lines[0]
+    run = subprocess.run(
+        [*CAPS, sys.executable, "-m", "oido", "transcribe", *arguments],
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},  # each thread's buffers count as memory
+        capture_output=True,
+        text=True,
+    )
+    assert (run.returncode, run.stdout, run.stderr.count("\n")) == (1, "", 1), run.stderr
+    assert run.stderr.startswith(f"oido: {file}: ") and len(run.stderr) < 400
+    return run.stderr
 
 
 @pytest.mark.parametrize("case", PAST_A_LIMIT)
