@@ -46,6 +46,7 @@ float oido_narrow(const int16_t *row, int8_t *codes, uint32_t count) {
   int32_t peak = OIDO_FASTEST(oido_highest)(row, count);
   // The shift leaves the gain with 15 bits.
   uint32_t shift = 31 - (uint32_t)__builtin_clz((uint32_t)peak | 1);
-  OIDO_FASTEST(oido_narrow)(row, codes, count, (HIGHEST_WIDE_CODE << shift) / OIDO_MAX(peak, 1), shift);
+  OIDO_FASTEST(oido_narrow)(row, codes, count, (HIGHEST_WIDE_CODE << shift) / OIDO_MAX(peak, 1),
+                            shift);
   return (float)peak * (1.0f / 127);
 }

@@ -25,15 +25,15 @@ typedef struct {
   const char *texts;  // name, languages, units and perhaps a licence
   uint32_t text_bytes;
   uint32_t units;
-  uint32_t chunk_frames;  // of 40 ms
+  uint32_t chunk_frames;    // of 40 ms
   uint32_t longest_frames;  // likewise, of a whole utterance; or 0 in a model that streams
-  uint32_t frame_step;  // how many of those frames make one of the encoder's output
-  uint32_t width;  // of that output
-  bool whistle;  // the modules are Whistle's records
+  uint32_t frame_step;      // how many of those frames make one of the encoder's output
+  uint32_t width;           // of that output
+  bool whistle;             // the modules are Whistle's records
   oido_front_end_tables front_end;
   const oido_piece *curves;
-  oido_vocabulary vocabulary;  // either this
-  oido_subwords subwords;  // or this is all zeros
+  oido_vocabulary vocabulary;         // either this
+  oido_subwords subwords;             // or this is all zeros
   const oido_thresholds *thresholds;  // for ordinary commands, and for guarded ones
   const oido_record *first_module;
   uint32_t module_count;

@@ -98,7 +98,8 @@ static void second_convolution(oido_workspace *space, const oido_subsampling *la
   oido_frames patches = {codes, space->scales, columns, count * NARROW_BANDS};
   for (uint32_t tap = 0; tap < 3; tap++) {
     for (uint32_t frame = 0, at = 0; frame < count; frame++) {
-      const int16_t *row = first_convolution(space, layer, (int32_t)(4 * (first + frame) + 2 * tap) - 2);
+      const int16_t *row =
+          first_convolution(space, layer, (int32_t)(4 * (first + frame) + 2 * tap) - 2);
       for (uint32_t band = 0; band < NARROW_BANDS; band++, at++) {
         space->scales[at] = oido_narrow(row + 2 * band * channels, codes + at * columns, columns);
       }
@@ -124,7 +125,8 @@ static void run_subsampling(oido_workspace *space, const oido_module *module, in
     oido_preloader_advance(&preloader, first + count < frames ? second : projection);
     second_convolution(space, layer, first, count, &preloader);
     for (uint32_t part = 0; part < count * OIDO_SUBSAMPLING_SLICES; part++) {
-      uint32_t at = part % OIDO_SUBSAMPLING_SLICES * frames + first + part / OIDO_SUBSAMPLING_SLICES;
+      uint32_t at =
+          part % OIDO_SUBSAMPLING_SLICES * frames + first + part / OIDO_SUBSAMPLING_SLICES;
       scales[at] = oido_quantize(space->work + part * columns, state + at * columns, columns);
     }
   }
