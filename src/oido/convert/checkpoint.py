@@ -3,6 +3,7 @@
 import io
 import math
 import pickle
+import pickletools
 import reprlib
 import zipfile
 from collections import OrderedDict
@@ -42,8 +43,14 @@ def _tensors(archive: zipfile.ZipFile) -> dict[str, NDArray[np.float32]]:
     def storage(key: str) -> bytes:
         return archive.read(f"{index.removesuffix('.pkl')}/{key}")
 
+    program = archive.read(index)
+    # The unpickler would clear a table as long as the highest number that an object is kept under.
+    for step, number, _ in pickletools.genops(program):
+        if step.name.endswith("PUT") and number not in range(len(program)):
+            raise ValueError(number)
+
     tensors = {}
-    for name, description in _Unpickler(io.BytesIO(archive.read(index))).load().items():
+    for name, description in _Unpickler(io.BytesIO(program)).load().items():
         (_, kind, key, *_), offset, shape, strides, *_ = description
         if kind == "<f4":
             # NumPy checks that the view stays inside the storage, but lets it repeat elements.
