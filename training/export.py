@@ -28,8 +28,8 @@ PAIRS = 250_000
 THRESHOLDS = {
     "margin": (3, 4.5),
     "slack": (3, 2),
-    "slack_per_unit": (0.75, 0.4375),
-    "burst": (13, 6),
+    "slack_per_unit": (0.8125, 0.4375),
+    "burst": (14, 6),
     "advantage": (0.5, 2),
     "advantage_per_unit": (0.3125, 0.375),
 }

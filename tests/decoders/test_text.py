@@ -135,7 +135,8 @@ def test_pieces_are_joined_with_single_spaces(pieces, text):
 
 
 def test_text_that_is_too_long_is_cut_between_pieces():
-    text = Rig(reading_logits(TOKENS)).hear(scores(TOKENS, [" 灯", "é"] * 100, gap=0)).text
+    frames = scores(TOKENS, [" 灯", "é"] * 100, gap=0)
+    text = Rig(reading_logits(TOKENS)).hear(frames, live=True).text
     assert text == " ".join(["灯é"] * (TEXT_BYTES // 6))
 
 

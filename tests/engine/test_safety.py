@@ -1,5 +1,7 @@
 """Speech that must not cause an action, or not the wrong one."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -45,7 +47,7 @@ def test_a_clipped_unlock_never_locks(hear, voice):
 
 
 def commands_in_noise(hear, speech):
-    noises = (np.random.default_rng(seed).normal(size=3 * RATE) for seed in range(8))
+    noises = (np.random.default_rng(seed).normal(size=3 * RATE) for seed in range(30))
     results = [hear(mixed(speech, np.convolve(noise, np.ones(4), "same"), 5)) for noise in noises]
     return [result.text for result in results if result.kind == Kind.COMMAND]
 
@@ -53,7 +55,7 @@ def commands_in_noise(hear, speech):
 @pytest.mark.parametrize("state", ["on", "off"])
 def test_noise_never_causes_another_action(hear, state, voice):
     for text in commands_in_noise(hear, say(f"floor lamp {state}", voice)):
-        assert text.endswith(f"Floor Lamp {state}") or text.startswith("what ")
+        assert re.search(f"Floor Lamp (to )?{state}$|^what ", text)
 
 
 @pytest.mark.parametrize("state", ["on", "off"])

@@ -8,7 +8,7 @@ import pytest
 
 from oido.core.frame import Fault
 from oido.core.link import Operation, StatusError, Target
-from tests.esphome.assistant import connect, event
+from tests.esphome.assistant import connect, event, until
 from tests.rig.satellite import Satellite
 from tests.speech import say
 
@@ -102,6 +102,8 @@ async def test_a_power_cut_during_an_install_is_found_and_mended(satellite, mode
         await assistant.ask(Operation.WRITE, 1, 0, data=bytes(model.data[:16]) + bytes(1000))
         with pytest.raises(StatusError, match="cut off"):
             await assistant.ask(Operation.COMMIT, 1)
+        # The device answers before its flash has the bytes.
+        await until(lambda: satellite.model_partition.read_bytes()[16:1016] == bytes(1000))
     satellite.kill()
     satellite.start()
 

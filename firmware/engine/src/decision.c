@@ -14,8 +14,14 @@
 
 // The better ordinary words explain the speech, the less a stretch that doesn't fit is forgiven:
 // "look at the lock" is not a mumbled command. These tenths are of the command's advantage.
-#define FREE_BURST (OIDO_NAT * 3 / 2)
+#define FREE_BURST (2 * OIDO_NAT)
 #define BURST_TENTHS 4
+// Unless they fit it no better, as when a name is said oddly.
+#define SHARED_MISFIT (2 * OIDO_NAT)
+
+// A wake word or "please" costs a command almost nothing, yet it may explain most of a mumble, and
+// earn it the advantage. So what they do cost counts this many times more.
+#define PRIOR_ADVANTAGE 4
 
 // Readings within this of each other are of the same sounds.
 #define TIE (OIDO_NAT * 3 / 2)
@@ -116,11 +122,16 @@ static int32_t spare_fit(const oido_search *search, const oido_thresholds *limit
   const oido_token *token = best->token;
   int32_t slack = limits->slack + limits->slack_per_unit * token->units;
   int32_t advantage = limits->advantage + limits->advantage_per_unit * token->units;
-  int32_t spare = slack - (acoustic(token) - acoustic(free));
-  int32_t gain = free->cost - best->cost, burst = limits->burst;
-  spare = OIDO_MIN(spare, gain - advantage);
-  if (!search->pieces) burst = OIDO_MIN(burst, FREE_BURST + gain * BURST_TENTHS / 10);
-  spare = OIDO_MIN(spare, burst - token->worst_burst);
+  int32_t deficit = acoustic(token) - acoustic(free), gain = free->cost - best->cost;
+  if (!search->pieces && !token->wildcard_words) {
+    advantage += PRIOR_ADVANTAGE * (best->cost - acoustic(token));
+  }
+  int32_t spare = OIDO_MIN(slack - deficit, gain - advantage);
+  spare = OIDO_MIN(spare, limits->burst - token->worst_burst);
+  if (!search->pieces) {
+    int32_t misfit = OIDO_MIN(token->worst_burst, deficit + SHARED_MISFIT);
+    spare = OIDO_MIN(spare, FREE_BURST + gain * BURST_TENTHS / 10 - misfit);
+  }
   int32_t margins = search->pieces ? SUBWORD_MARGINS_OVER_SILENCE : MARGINS_OVER_SILENCE;
   return OIDO_MIN(spare, search->silence_cost - acoustic(token) - margins * limits->margin);
 }
