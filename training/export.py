@@ -10,7 +10,7 @@ import torch
 from oido import tables
 from oido.evaluation.manifest import read_rows
 from oido.model import Model
-from oido.records import Record, RecordKind, pack, record
+from oido.records import Record, RecordKind, record
 
 from .calibration import calibrate, sequence_costs
 from .features import front_end
@@ -42,8 +42,8 @@ def thresholds() -> Record:
 
 def model_file(network: Network, name: str, words: Record) -> bytes:
     info = tables.info(name, ["en"], UNITS, CHUNK_FRAMES)
-    parts = [info, front_end(), tables.curves(), words, thresholds(), *module_records(network)]
-    return pack(parts, version=2)
+    parts = [front_end(), tables.curves(), words, thresholds(), *module_records(network)]
+    return tables.packed(info, parts)
 
 
 def _sentences(manifests: list[Path]) -> list[str]:

@@ -115,11 +115,15 @@ def model_file(
     """A file of version 2, which the engine has accepted. `records` are those after the curves."""
     rest = [_centred_front_end(front_end), curves(), *records]
     flags = whole * WHOLE_UTTERANCE + (rest[-1].kind == RecordKind.WHISTLE) * WHISTLE
-    first = info(name, languages, units, chunk, licence)
+    return packed(info(name, languages, units, chunk, licence), rest, flags)
+
+
+def packed(first: Record, rest: Sequence[Record], flags: int = 0) -> bytes:
+    """A file of version 2. `first` is its info, which gets the flags and the memory needed."""
 
     def with_memory(fast: int, large: int) -> bytes:
         return pack([replace(first, values=(*first.values[:3], flags, fast, large)), *rest], 2)
 
     # For firmware builds, which must check that a model fits without having the engine.
-    memory = Model(with_memory(0, 0), Path(name)).memory
+    memory = Model(with_memory(0, 0), Path("the new model")).memory
     return with_memory(memory.fast, memory.large)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 
+from oido.core.hearing import Card
 from oido.engine import Recognizer
 from oido.model import BUNDLED, Model
 from oido.transcription import transcribe_whole
@@ -54,3 +55,7 @@ def test_pruning_loses_nothing_when_units_repeat_each_other():
     prune(network, lambda: network(features, chunks))
     assert tuple(stage.up.out_features for stage in stages) == HIDDEN
     assert np.linalg.norm(network(features, chunks) - before) < 0.03 * np.linalg.norm(before)
+
+
+def test_the_bundled_model_states_the_memory_that_it_needs(model):
+    assert Card.read(model.data).memory == model.memory.fast + model.memory.large
