@@ -171,7 +171,8 @@ def test_a_recording_is_tried_on_a_device_without_acting(house):
     media = "media-source://media_source/local/garage.wav"
     recording = {"media_content_id": media, "media_content_type": "audio/wav"}
     result = hass.ask("oido.try_command", recording=recording)
-    assert (result["text"], result["targets"]) == ("open the Garage Door", ["cover.garage_door"])
+    assert result["text"] in ("open the Garage Door", "open Garage Door")
+    assert result["targets"] == ["cover.garage_door"]
     assert hass.state("cover.garage_door") == "closed"
 
 

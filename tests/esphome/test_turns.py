@@ -172,7 +172,7 @@ async def test_a_timer_is_heard_in_the_middle_of_a_command(satellite, assistant)
 
 
 async def test_the_satellite_that_lost_the_wake_word_does_nothing(satellite, assistant):
-    satellite.ask(then_quiet(say(BELL)), paced=True)
+    satellite.ask(then_quiet(quiet(0.3), say(BELL)), paced=True)
     await event(satellite, "listening")
     assistant.tell(Event.VOICE_ASSISTANT_ERROR, code="duplicate_wake_up_detected", message="")
     await event(satellite, "microphone_off")
@@ -204,7 +204,7 @@ async def test_a_dead_microphone_and_a_silent_engine_both_time_out(satellite, as
 
 
 async def test_a_local_phrase_runs_once_with_home_assistant_up(satellite, assistant):
-    satellite.ask(then_quiet(say(BELL)))
+    satellite.ask(then_quiet(quiet(0.3), say(BELL)))
 
     assert (await assistant.take()).handled
     assert (satellite.texts("phrase"), satellite.texts("command")) == ([BELL], [])
@@ -215,7 +215,7 @@ async def test_a_local_phrase_runs_with_home_assistant_down(satellite, grammar_o
         await assistant.use(grammar_of("a grammar from before the phrase was added"))
     await event(satellite, "disconnected")
 
-    satellite.ask(then_quiet(say(BELL)))
+    satellite.ask(then_quiet(quiet(0.3), say(BELL)))
     assert await event(satellite, "phrase") == BELL
 
 
@@ -223,7 +223,7 @@ async def test_continuous_listening_gives_only_text_and_phrases(satellite, assis
     satellite.send("continuous")
     satellite.play(then_quiet(say(COMMAND)))
     assert await event(satellite, "free_text")
-    satellite.play(then_quiet(say(BELL)))
+    satellite.play(then_quiet(quiet(0.3), say(BELL)))
     assert await event(satellite, "phrase") == BELL
 
     assert assistant.wake_words == []
@@ -234,12 +234,12 @@ async def test_continuous_listening_gives_only_text_and_phrases(satellite, assis
 
 async def test_continuous_listening_ignores_what_the_device_plays(satellite):
     satellite.send("hold on", "continuous", "music on")
-    satellite.play(then_quiet(say(BELL)))
+    satellite.play(then_quiet(quiet(0.3), say(BELL)))
     await event(satellite, "sound_over")
     satellite.send("music off")
     await asyncio.sleep(1)
     assert not satellite.texts("speech_start")
 
-    satellite.play(then_quiet(say(BELL)))
+    satellite.play(then_quiet(quiet(0.3), say(BELL)))
     await event(satellite, "phrase")
     assert satellite.texts("phrase") == [BELL]
