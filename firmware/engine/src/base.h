@@ -60,6 +60,12 @@ static inline float oido_inverse_root(float value) {
   return root;
 }
 
+static inline size_t oido_text_bytes(const char *text) {
+  size_t length = 0;
+  while (text[length]) length++;
+  return length;
+}
+
 static inline uint32_t oido_mix(uint32_t hash, uint32_t value) {
   hash = (hash ^ value) * 0x9E3779B1u;
   return hash ^ (hash >> 15);

@@ -99,8 +99,7 @@ void oido_hear_frame(oido_engine *engine, oido_sound sound) {
 }
 
 static void consider_cutting(oido_engine *engine, uint32_t quiet) {
-  uint32_t bytes = 0;
-  for (const char *text = oido_get_partial(engine); text[bytes];) bytes++;
+  size_t bytes = oido_text_bytes(oido_get_partial(engine));
   if (quiet >= OIDO_SHORT_WAIT &&
       (engine->turn.position >= OIDO_RECORDING_SOFT_LIMIT || bytes >= SOFT_TEXT_BYTES)) {
     oido_end_turn(engine, false);

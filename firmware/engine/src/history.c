@@ -32,17 +32,11 @@ void oido_history_compact(oido_history *history, uint16_t marks[OIDO_HISTORY_ENT
   history->count = kept;
 }
 
-static size_t length_of(const char *text) {
-  size_t length = 0;
-  while (text[length]) length++;
-  return length;
-}
-
 bool oido_history_write(const oido_history *history, uint32_t entry, char *out, uint32_t size) {
   size_t end = 0;
   bool spaced = false;
   for (uint32_t at = entry; at; at = history->links[at].before) {
-    size_t length = length_of(history->texts[at]);
+    size_t length = oido_text_bytes(history->texts[at]);
     if (!length) continue;
     end += length + spaced;
     spaced = !history->links[at].joined;
@@ -50,7 +44,7 @@ bool oido_history_write(const oido_history *history, uint32_t entry, char *out, 
   bool whole = end < size, ended = false;
   out[0] = 0;
   for (; entry; entry = history->links[entry].before) {
-    size_t length = length_of(history->texts[entry]);
+    size_t length = oido_text_bytes(history->texts[entry]);
     if (!length) continue;
     if (end < size) {
       if (!ended) out[end] = 0;
