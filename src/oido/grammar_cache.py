@@ -1,5 +1,6 @@
 """Grammars compiled from files, kept between runs: compiling takes longer than all the rest."""
 
+import gc
 import hashlib
 import json
 import os
@@ -10,6 +11,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from .core.errors import OidoError
+from .core.grammar.result import CompiledGrammar
 from .engine import Grammar
 from .model import Model
 
@@ -44,6 +46,19 @@ def _save(entry: Path, contents: bytes) -> None:
         old.unlink()
 
 
+def _compile(model: Model, home: Path | None, sentences: Sequence[Path]) -> CompiledGrammar:
+    # Nearly all that this makes is in use to the end. Looking for garbage took 15 % of the time.
+    gc.disable()
+    try:
+        from .home import grammar_from_files, names_from_file
+
+        if home and model.hearing.takes_names:
+            return names_from_file(home, model.hearing)
+        return grammar_from_files(home, sentences, model.units, model.hearing.language)
+    finally:
+        gc.enable()
+
+
 def cached_grammar(
     model: Model, home: Path | None, sentences: Sequence[Path]
 ) -> tuple[Grammar, list[str]]:
@@ -53,12 +68,7 @@ def cached_grammar(
         with suppress(OSError, ValueError, OidoError):
             warned, data = entry.read_bytes().split(b"\n", 1)
             return Grammar(model, data), json.loads(warned)
-    from .home import grammar_from_files, names_from_file
-
-    if home and model.hearing.takes_names:
-        compiled = names_from_file(home, model.hearing)
-    else:
-        compiled = grammar_from_files(home, sentences, model.units, model.hearing.language)
+    compiled = _compile(model, home, sentences)
     warnings = [str(warning) for warning in compiled.warnings]
     if entry:
         with suppress(OSError):

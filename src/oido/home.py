@@ -52,7 +52,7 @@ def _home(document: object) -> Home:
         raise GrammarError("not a home: it has no `entities:` or `areas:`")
     sections = _fields(document, (*_SECTIONS, "language"), "the file")
     sounds = sections.get("pronunciations", {})
-    if not isinstance(sounds, dict) or not all(isinstance(t, str) for t in sum(sounds.items(), ())):
+    if not isinstance(sounds, dict) or set(map(type, [*sounds, *sounds.values()])) - {str}:
         raise GrammarError("`pronunciations` must be lines of `name: how it sounds`")
 
     floors = [Floor(names) for names, _, _ in _things(sections, "floors", ())]

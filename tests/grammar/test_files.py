@@ -35,6 +35,11 @@ def test_windows_line_ends_and_byte_order_marks(saved, encoding):
     assert read_home(saved(text.encode(encoding))) == read_home(EXAMPLE)
 
 
+def test_stray_tabs_are_spaces(saved):
+    text = "entities:\t\n- name:\tLamp\t\n  domain: light\t# by the door\n"
+    assert read_home(saved(text)) == Home((Entity(("Lamp",), "light"),))
+
+
 def test_other_letter_case_short_forms_and_names_that_yaml_would_convert(saved):
     text = """
 Areas: [No, {Name: 101, Floor: 007}]
@@ -81,7 +86,7 @@ def test_a_generated_home_survives_being_saved(saved):
         (b"RIFF\x24\x08\x00\x00WAVEfmt \x10\x00\x80\xbb", "not text in UTF-8"),
         ("areas: [Küche]".encode("cp1252"), "not text in UTF-8"),
         ('entities:\n- name: "La', "not valid YAML at line 2"),
-        ("entities:\n\t- name: Lamp", "not valid YAML at line 2"),
+        ("entities:\n\t- name: Lamp", "not valid YAML at line 2: .* not tabs"),
         ("entities:\n- name: Lamp\n", "'Lamp' has no domain"),
         ("entities:\n- name: Lamp\n  domain: lig", "'lig' is no domain"),
         ("entities:\n- domain: light\n", "item 1 of `entities` has no name"),
@@ -91,7 +96,8 @@ def test_a_generated_home_survives_being_saved(saved):
         ("entities: Lamp", "must be a list"),
         ("areas: []\npronunciations: [a]", "how it sounds"),
         ("areas: []\nlanguage: de", "only English"),
-        ("- " * 2000, "nested too deeply"),
+        ("- " * 1_000_000, "nested too deeply"),
+        ("areas: &again [*again]", "nested too deeply"),
         ("#" * 5_000_000, "larger than"),
     ],
     ids=lambda value: str(value)[:30],

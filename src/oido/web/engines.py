@@ -102,8 +102,7 @@ class Engines:
             advice = "" if self._sources else ": start with --home or --hass to try commands"
             return About(name, model, languages, f"no grammar{advice}")
         home = self._sources and self._sources.home
-        kinds = (home.entities, home.areas, home.floors) if home else ()
-        names = {name for things in kinds for thing in things for name in thing.names[:1]}
+        names = {name for thing in (home.things if home else ()) for name in thing.names[:1]}
         count = compiled.counts.templates
         grammar = f"{count:,} sentence template{'s' * (count != 1)}"
         return About(name, model, languages, grammar, sorted(names, key=str.casefold))

@@ -9,7 +9,7 @@ from . import binary, manners
 from .bias import compile_names
 from .commands import Command
 from .graph import NOWHERE, State, meaning_of
-from .home import Area, Entity, Floor, Home
+from .home import Home
 from .phrases import add_phrase, plain
 from .reader import Reader
 from .result import CompiledGrammar, Counts, GrammarError, GrammarWarning, Problem, quoted
@@ -31,8 +31,7 @@ def compile_for(
             hearing.units, home, sentences, triggers, phrases=phrases, language=hearing.language
         )
     if hearing.takes_names and home:
-        things: list[Entity | Area | Floor] = [*home.entities, *home.areas, *home.floors]
-        return compile_names(name for thing in things for name in thing.names)
+        return compile_names(name for thing in home.things for name in thing.names)
     return None
 
 

@@ -11,10 +11,13 @@ from .result import GrammarError, quoted
 
 MAX_BYTES = 4 << 20
 MAX_VALUES = 1_000_000
+MAX_DEPTH = 200
 _SWITCHES = ("wildcard", "digits", "words", "slot", "ignore_whitespace")
+# libyaml is six times as fast, and takes the stray tabs that PyYAML's own parser refuses.
+_Parser: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
-class _Loader(yaml.SafeLoader):
+class _Loader(_Parser):  # type: ignore[misc]
     """Leaves `on`, `No` and `101` as the words that they are, but for hassil's own switches."""
 
     yaml_implicit_resolvers: dict[Any, Any] = {}  # noqa: RUF012
@@ -31,7 +34,7 @@ class _Loader(yaml.SafeLoader):
         return super().construct_document(node)
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        mapping = super().construct_mapping(node, deep)
+        mapping: dict[Any, Any] = super().construct_mapping(node, deep)
         for key in _SWITCHES:
             if isinstance(value := mapping.get(key), str):
                 mapping[key] = self.bool_values.get(value.lower(), value)
@@ -55,18 +58,30 @@ _Loader.add_implicit_resolver("tag:yaml.org,2002:merge", re.compile("<<$"), ["<"
 _Loader.add_implicit_resolver("tag:yaml.org,2002:null", re.compile("(~|null|)$"), ["~", "n", ""])
 
 
+def _load(data: bytes, strict: bool) -> Any:
+    # libyaml's nodes are built by recursion in C, which nothing stops from overrunning the stack.
+    depth = 0
+    for event in yaml.parse(data, _Parser):
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if depth > MAX_DEPTH:
+            raise RecursionError
+    return yaml.load(data, _StrictLoader if strict else _Loader)
+
+
 def read_yaml(path: Path, strict: bool = True) -> Any:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
         if len(data) <= MAX_BYTES:
-            return yaml.load(data, _StrictLoader if strict else _Loader)
+            return _load(data, strict)
         cause = f"larger than the {MAX_BYTES >> 20} MB that a YAML file may be"
     except OSError as error:
         cause = error.strerror or str(error)
     except yaml.MarkedYAMLError as error:
         line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        cause = f"not valid YAML{line}: {error.problem}"
+        cure = "; indent with spaces, not tabs" if re.search(rb"(?m)^ *\t", data) else ""
+        cause = f"not valid YAML{line}: {error.problem}{cure}"
     except yaml.YAMLError:
         cause = "not text in UTF-8; if it is YAML, save it in that encoding"
     except RecursionError:

@@ -56,3 +56,7 @@ class Home:
     """From a name, or a word in names and sentences, to words that sound like it."""
     language: str | None = None
     """That of its names, if its file says so."""
+
+    @property
+    def things(self) -> tuple[Entity | Area | Floor, ...]:
+        return (*self.entities, *self.areas, *self.floors)

@@ -8,7 +8,7 @@ from itertools import chain, combinations
 from ..lexicon import Sound
 from . import manners
 from .graph import Ending, Entry, Graph, meaning_of, slot_of, words_of
-from .home import Area, Entity, Floor, Home
+from .home import Entity, Home
 from .language import Form, fold
 from .result import GrammarError, GrammarWarning, Problem, quoted
 from .spelling import Speller
@@ -73,8 +73,7 @@ class Names:
     def __init__(
         self, home: Home, graph: Graph, speller: Speller, as_matched: Callable[[str], str]
     ) -> None:
-        things: list[Entity | Area | Floor] = [*home.entities, *home.areas, *home.floors]
-        count = sum(len(thing.names) for thing in things)
+        count = sum(len(thing.names) for thing in home.things)
         if count > MAX_NAMES:
             raise GrammarError(
                 f"the home has {count:,} names and aliases, and the limit is {MAX_NAMES:,}; "

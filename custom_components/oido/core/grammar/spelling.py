@@ -55,6 +55,7 @@ class Speller:
         """Words that are known to be spelled right."""
         self._writing = self.language.writing
         self._letters = set("".join(units))
+        self._forms: dict[str, list[Form]] = {}
         self._given = {
             " ".join(self._fold(text).casefold().split()): self._fold(sounds_like)
             for text, sounds_like in (pronunciations or {}).items()
@@ -86,11 +87,13 @@ class Speller:
 
         Mere punctuation has one form, with no words. Another script than Latin has none.
         """
-        forms = self._said(text)
-        if self.spells:
-            joined = (joining for form in forms for joining in self.joinings(form))
-            forms = [form for form in joined if all(map(self._written, form))]
-        return list(dict.fromkeys(forms))[:MAX_FORMS]
+        if text not in self._forms:
+            forms = self._said(text)
+            if self.spells:
+                joined = (joining for form in forms for joining in self.joinings(form))
+                forms = [form for form in joined if all(map(self._written, form))]
+            self._forms[text] = list(dict.fromkeys(forms))[:MAX_FORMS]
+        return self._forms[text]
 
     def joinings(self, form: Form) -> list[Form]:
         """The words that the model may take a form for, the usual way first."""
