@@ -10,7 +10,9 @@ import pytest
 from wyoming.audio import AudioStop
 from wyoming.info import Describe, Info
 
+from oido.bridge.grammars import Grammars, Sources
 from oido.core.frame import Frame
+from oido.core.grammar.result import GrammarError
 from oido.core.result import Kind, Reason, Result
 from oido.engine import Recognizer
 from oido.home import grammar_from_files
@@ -122,6 +124,17 @@ async def test_a_text_frame_passes_only_as_a_command_of_the_current_grammar(brid
     ):
         assert await transcribe(bridge.port, frame.to_audio()) == ""
     assert "damaged" in await transcribe(bridge.port, Frame(result).to_audio()[:400])
+
+
+async def test_no_grammar_is_current_while_the_home_cannot_be_compiled(model):
+    good = Sources(None, {}, ("water the garden",))
+    grammars = Grammars(good)
+    current = await grammars.get(model.hearing)
+    with pytest.raises(GrammarError):
+        await grammars.update(Sources(None, {}))
+    assert not grammars.by_hash
+    await grammars.update(good)
+    assert list(grammars.by_hash) == [current.hash]
 
 
 async def test_a_client_that_leaves_in_the_middle_leaves_nothing_behind(bridge):

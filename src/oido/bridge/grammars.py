@@ -8,7 +8,7 @@ from typing import Any
 
 from oido.core.grammar.compiler import compile_for
 from oido.core.grammar.home import Home
-from oido.core.grammar.result import CompiledGrammar, Problem
+from oido.core.grammar.result import CompiledGrammar, GrammarError, Problem
 from oido.core.hearing import Hearing
 
 _LOGGER = logging.getLogger(__name__)
@@ -38,12 +38,18 @@ class Grammars:
         self._compiled: dict[_Needs, CompiledGrammar | None] = {}
         self._compiling = asyncio.Lock()
         self._warned: set[str] = set()
+        self._failed = False
         self.outdated = asyncio.Event()
         """Is set, and replaced, when the grammars change."""
 
     @property
     def by_hash(self) -> dict[int, CompiledGrammar]:
-        return {grammar.hash: grammar for grammar in self._compiled.values() if grammar}
+        """Those whose commands may be passed on.
+
+        After a failed update there are none: the old ones could name things that are gone, which
+        the agent would guess at.
+        """
+        return {it.hash: it for it in self._compiled.values() if it and not self._failed}
 
     def foreign_to(self, language: str | None) -> set[int]:
         """The hashes of those in another language."""
@@ -58,15 +64,17 @@ class Grammars:
             return self._compiled.get(needs)
 
     async def update(self, sources: Sources) -> None:
-        """If the new sources can't be compiled, this raises and the old grammars stay."""
+        """If the new sources can't be compiled, this raises and `get` gives the old grammars."""
         async with self._compiling:
             if sources == self._offered:
                 return
             self._offered = sources
-            self._compiled = {
-                needs: await self._compile(sources, needs) for needs in self._compiled
-            }
-            self._sources = sources
+            try:
+                compiled = {needs: await self._compile(sources, needs) for needs in self._compiled}
+            except GrammarError:
+                self._failed = True
+                raise
+            self._compiled, self._sources, self._failed = compiled, sources, False
             self.outdated.set()
             self.outdated = asyncio.Event()
 

@@ -76,7 +76,7 @@ class Bridge:
                 await self._grammars.update(sources)
                 await self._load_grammar()
             except OidoError as error:
-                _LOGGER.error("%s; the last good grammar stays", error)
+                _LOGGER.error("%s; no command is accepted until the home changes", error)
 
     def describe(self) -> Info:
         settings = self._settings
