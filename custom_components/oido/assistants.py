@@ -17,6 +17,8 @@ from homeassistant.const import (
 )
 from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers import entity_registry as er
+from homeassistant.helpers.entity import Entity
+from homeassistant.loader import async_get_loaded_integration
 from homeassistant.util import language, slugify
 
 from . import private
@@ -108,12 +110,26 @@ def _changes(hass: HomeAssistant, pipeline: Pipeline, code: str) -> dict[str, An
     if not same:
         changes |= {"language": code, "conversation_language": code}
     if not same or pipeline.tts_engine is None:
-        engine = pipeline.tts_engine or tts.async_default_engine(hass)
-        voice = tts.get_engine_instance(hass, engine) if engine else None
-        spoken = language.matches(code, voice.supported_languages or ()) if voice else []
-        changes |= {
-            "tts_engine": engine if spoken else None,
-            "tts_language": spoken[0] if spoken else None,
-            "tts_voice": None,
-        }
+        engine, spoken = next(_voices(hass, pipeline.tts_engine, code), (None, None))
+        changes |= {"tts_engine": engine, "tts_language": spoken, "tts_voice": None}
     return changes
+
+
+def _voices(hass: HomeAssistant, chosen: str | None, code: str) -> Iterator[tuple[str, str]]:
+    """The text-to-speech engines that may be used, each with its name for the language.
+
+    Replies repeat what was said, so only the user may choose one in the cloud. Every new Home
+    Assistant has Google Translate's, and would offer that as its default.
+    """
+    others = [tts.async_default_engine(hass), *hass.states.async_entity_ids(Platform.TTS)]
+    for engine in filter(None, [chosen] if chosen else others):
+        if (voice := tts.get_engine_instance(hass, engine)) is None:
+            continue
+        domain = voice.platform.platform_name if isinstance(voice, Entity) else engine
+        if chosen or not _is_cloud(hass, domain):
+            for spoken in language.matches(code, voice.supported_languages or ()):
+                yield engine, spoken
+
+
+def _is_cloud(hass: HomeAssistant, domain: str) -> bool:
+    return (async_get_loaded_integration(hass, domain).iot_class or "").startswith("cloud")

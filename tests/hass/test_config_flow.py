@@ -1,10 +1,17 @@
 from ipaddress import ip_address
 
-from homeassistant.components import assist_pipeline
+import pytest
+from homeassistant.components import assist_pipeline, tts
 from homeassistant.helpers.service_info.zeroconf import ZeroconfServiceInfo
+from pytest_homeassistant_custom_component.common import (
+    MockEntityPlatform,
+    MockModule,
+    mock_integration,
+)
 
 from tests.hass.board import Board, eventually
-from tests.hass.conftest import COMMANDS, add_entity, issues, state
+from tests.hass.conftest import COMMANDS, add_entity, chosen, current_issues, issues, state
+from tests.rig.house import Voice
 
 LOOPBACK = ip_address("127.0.0.1")
 ANNOUNCEMENT = ZeroconfServiceInfo(
@@ -30,6 +37,26 @@ async def test_the_defaults_give_a_working_satellite(hass, board, switched_on):
     assert assist_pipeline.async_get_pipeline(hass) == original
     assert not issues(hass)
     assert (await start(hass))["reason"] == "single_instance_allowed"
+
+
+@pytest.mark.parametrize("local", [None, "tts.voice"])
+async def test_a_voice_in_the_cloud_is_never_chosen_for_the_user(hass, board, local):
+    voices = hass.data["tts"]
+    await voices.async_remove_entity("tts.voice")
+    mock_integration(hass, MockModule("far", partial_manifest={"iot_class": "cloud_push"}))
+    platform = MockEntityPlatform(hass, domain="tts", platform_name="far")
+    far = Voice()
+    far.entity_id = "tts.far"
+    await platform.async_add_entities([far])
+    await voices.async_add_entities([Voice()] if local else [])
+    pipeline = assist_pipeline.async_get_pipeline(hass)
+    await assist_pipeline.async_update_pipeline(hass, pipeline, tts_engine=None, tts_language=None)
+    assert tts.async_default_engine(hass) == "tts.far"
+
+    await submit(hass, await start(hass))
+    await eventually(lambda: state(hass, board.sensor) == "ready")
+    assert chosen(hass).tts_engine == local
+    assert list(await current_issues(hass)) == ([] if local else ["no_voice"])
 
 
 async def test_the_assistant_can_be_left_alone(hass, board):
