@@ -31,7 +31,7 @@ def test_a_device_hears_the_microphone_and_comes_back_from_a_power_cut(
         assert browser.wait_for("#error").count(URI) == 1
         browser.wait_for("#status", "Press the button")
         browser.click("#talk")
-        browser.wait_for("#error", f"{URI}: Error connecting")
+        browser.wait_for("#error", f"{URI}: no connection: Connection refused")
 
         satellite.start()
         browser.hear(utterance(COMMAND))

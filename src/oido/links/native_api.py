@@ -1,6 +1,7 @@
 """Link messages over ESPHome's native API."""
 
 import asyncio
+import os
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 
@@ -10,6 +11,8 @@ from aioesphomeapi.core import (
     EncryptionPlaintextAPIError,
     InvalidEncryptionKeyAPIError,
     RequiresEncryptionAPIError,
+    ResolveAPIError,
+    TimeoutAPIError,
 )
 
 from oido.core.device import Exchange
@@ -58,7 +61,13 @@ def _link_errors() -> Iterator[None]:
         raise LinkError("the encryption key is not this device's") from None
     except EncryptionPlaintextAPIError:
         raise LinkError("it uses no encryption, but was given a key") from None
-    except APIConnectionError as error:
-        raise LinkError(str(error)) from None
-    except TimeoutError:
+    except ResolveAPIError:
+        raise LinkError("no device answers to that name; try its IP address") from None
+    except (TimeoutError, TimeoutAPIError):
         raise LinkError("the device doesn't answer") from None
+    except APIConnectionError as error:
+        # The library's own words for this are a list of Python objects.
+        cause = error.__cause__
+        if isinstance(cause, OSError) and cause.errno and cause.errno > 0:
+            raise LinkError(f"no connection: {os.strerror(cause.errno)}") from None
+        raise LinkError(str(error)) from None
