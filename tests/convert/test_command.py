@@ -216,6 +216,12 @@ def test_a_download_that_was_cut_off_is_refused(refusal, tmp_path, source):
     assert "cut off" in refusal(tmp_path / "half")
 
 
+def test_a_huge_file_is_not_read(refusal, tmp_path):
+    with (tmp_path / "large.nemo").open("wb") as file:
+        file.truncate(100 << 30)
+    assert "too large a model" in refusal(tmp_path / "large.nemo")
+
+
 def edited(tmp_path, change):
     state = trained_state()
     change(state)

@@ -28,9 +28,7 @@ from ..core.errors import OidoError
 from ..matrices import Floats, Linear
 from ..subwords import Ctc, Decoder, Transducer
 from .checkpoint import read_checkpoint
-
-# Unpacked. Ten times NVIDIA's small model, and far beyond what a board holds.
-_LARGEST = 600_000_000
+from .sources import LARGEST, TOO_LARGE
 
 # The settings that change the sums but no tensor's shape, and the values that the engine runs.
 # One that is absent has the first, which is NeMo's default.
@@ -72,8 +70,8 @@ def _members(data: bytes) -> dict[str, bytes]:
         with tarfile.open(fileobj=io.BytesIO(data)) as archive:
             total = 0
             for member in archive:
-                if (total := total + member.size) > _LARGEST:
-                    raise OidoError("it is too large a model: a board holds 15 million weights")
+                if (total := total + member.size) > LARGEST:
+                    raise OidoError(TOO_LARGE)
                 if member.isfile() and (file := archive.extractfile(member)):
                     members[PurePosixPath(member.name).name] = file.read()
     except (tarfile.TarError, EOFError, OSError, zlib.error) as error:

@@ -13,6 +13,10 @@ from .catalogue import CATALOGUE, Licence, Published
 MODELS = (".nemo", ".tnm", ".cact")
 LANGUAGE_MODELS = (".tlm",)
 
+# Ten times NVIDIA's small model, and far beyond what a board holds.
+LARGEST = 600_000_000
+TOO_LARGE = "it is too large a model: a board holds 15 million weights"
+
 _HUB_ID = re.compile(r"(?:https://huggingface\.co/)?(\w[\w.-]*/\w[\w.-]*)/?(?::(.+))?")
 # Under any other licence, or none, the user is asked first.
 _COMMERCIAL = {"apache-2.0", "mit", "bsd-2-clause", "bsd-3-clause", "cc0-1.0", "cc-by-4.0"}
@@ -65,9 +69,8 @@ def _hub_errors(label: str) -> Iterator[None]:
         raise OidoError(f"{label}: ask for access on its page, then run `hf auth login`") from error
     except (errors.RepositoryNotFoundError, errors.HFValidationError) as error:
         raise OidoError(f"{label}: no such file, and no such model on Hugging Face") from error
-    except (
-        Exception
-    ) as error:  # Its errors, and its HTTP library's, change from release to release.
+    except Exception as error:
+        # Its errors, and its HTTP library's, change from release to release.
         cause = str(error.__cause__ or error).partition("\n")[0]
         raise OidoError(
             f"{label}: can't get it from Hugging Face ({cause}); "
@@ -78,6 +81,8 @@ def _hub_errors(label: str) -> Iterator[None]:
 def _local(label: str) -> Source:
     path = Path(label)
     try:
+        if path.stat().st_size > LARGEST:
+            raise OidoError(f"{label}: {TOO_LARGE}")
         contents = path.read_bytes()
     except OSError as error:
         raise OidoError(f"{label}: {error.strerror}") from error
