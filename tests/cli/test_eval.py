@@ -86,3 +86,11 @@ def test_a_bad_manifest_gets_one_line(oido, tmp_path, contents, cause):
     assert status == 1
     assert "list.tsv" in error
     assert cause in error
+
+
+def test_a_bad_recording_does_not_lose_the_others(oido, tmp_path):
+    file = manifest(tmp_path, "text", *[("what time is it", "what time is it")] * 2)
+    file.write_bytes(file.read_bytes() + b"\r\ngone.wav\tgood night")
+    status, lines, (error,) = oido("eval", "--json", "--babble", file)
+    assert (status, [json.loads(line)["words"] for line in lines]) == (1, [8, 8])
+    assert "gone.wav: No such file" in error

@@ -10,6 +10,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from ..audio import read_samples
+from ..cli import report
 from ..core.errors import OidoError
 from ..core.grammar.reader import Reader
 from ..core.grammar.spelling import Speller
@@ -61,6 +62,15 @@ def _rows(manifest: Path, args: argparse.Namespace) -> list[dict[str, str]]:
     return rows
 
 
+def _is_readable(file: Path) -> bool:
+    try:
+        read_samples(file)
+    except OidoError as error:
+        report(error)
+        return False
+    return True
+
+
 def _line(manifest: Path, condition: Condition, counts: Counter[str], as_json: bool) -> str:
     if as_json:
         return json.dumps({"manifest": str(manifest), "condition": str(condition), **counts})
@@ -88,7 +98,11 @@ def run(args: argparse.Namespace) -> int:
         if not noise.any():
             raise OidoError(f"{path}: silent, so it can't be used as noise")
     conditions = [AS_RECORDED, *NOISY * bool(noises), *[BABBLE] * args.babble, *[ROOM] * args.room]
-    for manifest, rows in [(path, _rows(path, args)) for path in args.manifests]:
+    status = 0
+    for manifest, listed in [(path, _rows(path, args)) for path in args.manifests]:
+        # Beforehand, as any recording may be another's babble.
+        rows = [row for row in listed if _is_readable(manifest.parent / row["file"])]
+        status |= len(rows) < len(listed)
         totals: dict[Condition, Counter[str]] = {condition: Counter() for condition in conditions}
         files = [manifest.parent / row["file"] for row in rows]
         for index, row in enumerate(tqdm(rows, str(manifest), leave=False, disable=None)):
@@ -104,4 +118,4 @@ def run(args: argparse.Namespace) -> int:
                     tqdm.write(f"{row['file']}, {condition}: {found}", sys.stderr)
         for condition, total in totals.items():
             print(_line(manifest, condition, total, args.json), flush=True)
-    return 0
+    return status
