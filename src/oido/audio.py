@@ -18,7 +18,7 @@ Samples = NDArray[np.int16]
 RATES = range(1_000, 768_001)
 # Over all channels: 5 s of 48 kHz stereo.
 BLOCK_SAMPLES = 480_000
-# More than the header and tags of a WAV file without sound, or the tags that end an MP3 file.
+# More than the header and tags of a WAV file without sound, or the ID3 tags that end an MP3 file.
 TAG_BYTES = 4096
 
 # A program that writes WAV to a pipe declares at least this many bytes.
@@ -46,19 +46,31 @@ def _check_length(sound: _Stream, frames: int, descriptor: int) -> None:
     """libsndfile stops at the length that it expects, even if there is more."""
     if not (size := os.fstat(descriptor).st_size):
         return  # a pipe, which is read to its end
-    unread = size - os.lseek(descriptor, 0, os.SEEK_CUR)
-    if sound.format == "WAV" and not frames and unread > TAG_BYTES:
+    position = os.lseek(descriptor, 0, os.SEEK_CUR)
+    left_over = size - position > TAG_BYTES and os.read(descriptor, 8) != b"APETAGEX"
+    if sound.format == "WAV" and not frames and left_over:
         raise OidoError("its recorder never finished the header; convert it with ffmpeg")
-    # With no header for it, a length is guessed as if the first frame's bit rate were constant.
-    left_over = unread > TAG_BYTES and "constant" in sound.extra_info
-    if sound.format == "MP3" and (frames < 0.95 * sound.frames or left_over):
-        raise OidoError("cut off, or its length is not declared; copy it again, or convert it")
+    if sound.format != "MP3":
+        return
+    if left_over:
+        raise OidoError("its length is not declared, or it is several files in one; convert it")
+    # With no header for it, a length is only a guess, as if the bit rate were constant.
+    if frames < 0.95 * sound.frames and "constant" not in sound.extra_info:
+        raise OidoError("cut off; copy it again")
+
+
+def _mono(block: NDArray[np.float32]) -> NDArray[np.float32]:
+    # The resampler would spread one infinite sample over its neighbours.
+    block = np.nan_to_num(block).clip(-2, 2)
+    mixed: NDArray[np.float32] = block.mean(1)
+    # A balanced microphone on a stereo input gives channels in opposite phase, which cancel.
+    return block[:, 0].copy() if 100 * mixed.var() < block[:, 0].var() else mixed
 
 
 def _blocks(descriptor: int, on_length: Callable[[float], object] | None) -> Iterator[Samples]:
     with _Stream(descriptor, closefd=False) as sound:
         if _declares_more(sound.extra_info):
-            raise OidoError("cut off; copy or record it again")
+            raise OidoError("cut off, or several files in one; copy it again, or convert it")
         if sound.samplerate not in RATES:
             raise OidoError(f"its sample rate is {sound.samplerate:,} Hz, not 1 to 768 kHz")
         if on_length and sound.frames < UNKNOWN_LENGTH // 2:
@@ -67,9 +79,7 @@ def _blocks(descriptor: int, on_length: Callable[[float], object] | None) -> Ite
         size = min(5 * sound.samplerate, BLOCK_SAMPLES // sound.channels)
         while len(block := sound.read(min(size, sound.frames - frames), "float32", always_2d=True)):
             frames += len(block)
-            # The resampler would spread one infinite sample over its neighbours.
-            mono = np.nan_to_num(block).clip(-2, 2).mean(1)
-            yield to_samples(resampler.resample_chunk(mono))
+            yield to_samples(resampler.resample_chunk(_mono(block)))
         _check_length(sound, frames, descriptor)
         yield to_samples(resampler.resample_chunk(np.zeros(0, np.float32), last=True))
 

@@ -15,7 +15,7 @@ COMMANDS = {
     "serve": "be a Wyoming speech-to-text engine for Home Assistant",
     "listen": "show live text from a microphone or a device",
     "web": "serve a page on which to talk to the recogniser",
-    "model": "describe a model, or install one on a device",
+    "model": "list, convert or describe models, or install one on a device",
     "eval": "score recognition on your own recordings",
     "bench": "time the engine on this computer, or on the simulated chip",
 }
@@ -25,9 +25,18 @@ def report(error: OidoError) -> None:
     print(f"oido: {error}", file=sys.stderr)
 
 
+class _Version(argparse.Action):
+    """Looks it up only when asked, as that takes a tenth of a short run."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        print(f"oido {import_module('importlib.metadata').version('oido')}")
+        parser.exit()
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     parser = argparse.ArgumentParser(prog="oido", description="Speech to text for Home Assistant.")
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the release and exit")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary)

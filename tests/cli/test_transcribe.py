@@ -4,6 +4,7 @@ import struct
 import subprocess
 import sys
 import tracemalloc
+from importlib.metadata import version
 
 import numpy as np
 import pytest
@@ -52,6 +53,19 @@ def test_without_a_grammar_all_text_is_free_and_numbers_are_words(oido):
     assert "end_s" not in result
 
 
+def test_what_is_no_command_does_not_look_like_one(oido, caplog):
+    file = spoken_file("how long do I boil a duck egg")
+    assert oido("transcribe", "--home", HOME, spoken_file(COMMAND), file)[0] == 0
+    (note,) = caplog.messages
+    assert note.startswith(f"{file}: not a command (no match")
+
+
+def test_the_version_can_be_asked_for(oido, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        oido("--version")
+    assert capsys.readouterr().out == f"oido {version('oido')}\n"
+
+
 def test_the_example_of_the_readme(oido):
     assert oido("transcribe", "--home", HOME, ROOT / "examples/command.opus")[1] == [WRITTEN]
 
@@ -81,6 +95,12 @@ def test_audio_as_people_have_it(oido, tmp_path):
     (tmp_path / "piped.wav").write_bytes(data[:40] + struct.pack("<I", 0xFFFFFFFF) + data[44:])
     files.append(tmp_path / "piped.wav")
     assert oido("transcribe", "--home", HOME, *files) == (0, [f"{f}: {WRITTEN}" for f in files], [])
+
+
+@pytest.mark.parametrize("gains", [(1, 0), (0, 1), (1, -1)])
+def test_speech_in_one_channel_or_in_opposite_phase_is_heard(oido, tmp_path, gains):
+    soundfile.write(tmp_path / "stereo.wav", np.outer(say(COMMAND) / 32768, gains), RATE)
+    assert oido("transcribe", "--home", HOME, tmp_path / "stereo.wav") == (0, [WRITTEN], [])
 
 
 @pytest.mark.parametrize("suffix", ["wav", "flac", "mp3", "ogg"])
@@ -119,13 +139,38 @@ def test_a_recording_of_nothing_is_no_text(oido, tmp_path):
     assert oido("transcribe", tmp_path / "nothing.wav") == (0, [""], [])
 
 
+def without_length(mp3):
+    """Without its first frame, which holds the header that declares it."""
+    return mp3[mp3.index(mp3[:2], mp3.index(b"LAME")) :]
+
+
+def test_an_mp3_file_may_have_a_picture_at_either_end(oido, tmp_path):
+    file = tmp_path / "song.mp3"
+    soundfile.write(file, say(COMMAND), RATE, bitrate_mode="CONSTANT", compression_level=0.5)
+    data, picture = file.read_bytes(), bytes(1 << 14)
+    for contents in (
+        b"ID3\3\0\0\0\1\0\0" + picture + without_length(data),
+        data + b"APETAGEX" + picture,
+    ):
+        file.write_bytes(contents)
+        assert oido("transcribe", "--home", HOME, file) == (0, [WRITTEN], [])
+
+
+@pytest.mark.parametrize("suffix", ["mp3", "ogg"])
+def test_files_joined_into_one_are_never_read_in_part(oido, tmp_path, suffix):
+    parts = [save(tmp_path / f"{n}.{suffix}", repeats=n).read_bytes() for n in (2, 3)]
+    (file := tmp_path / f"both.{suffix}").write_bytes(b"".join(parts))
+    status, lines, errors = oido("transcribe", file)
+    assert (status, lines) == (1, [])
+    assert "several files in one" in errors[-1]
+
+
 def test_an_mp3_file_that_does_not_declare_its_length_is_never_read_in_part(oido, tmp_path):
     """The length would be guessed from the dense frames at its start, and come out too short."""
     file = tmp_path / "stream.mp3"
     samples = np.concatenate([say(COMMAND), np.zeros(RATE, np.int16), say(COMMAND)])
     soundfile.write(file, samples, RATE, bitrate_mode="VARIABLE", compression_level=0)
-    data = file.read_bytes()
-    file.write_bytes(data[data.index(data[:2], data.index(b"LAME")) :])
+    file.write_bytes(without_length(file.read_bytes()))
     status, lines, (error,) = oido("transcribe", file)
     assert (status, lines) == (1, [])
     assert "length is not declared" in error

@@ -42,6 +42,12 @@ class Result:
     speech_end_s: float = 0.0
     """The moment at which the last word ended."""
 
+    @property
+    def refusal(self) -> str:
+        """Why it is no command, for a person to read."""
+        nearest = f"; nearest command: {self.nearest}" if self.nearest else ""
+        return self.reason.replace("_", " ") + nearest
+
 
 def _words(turn: Result) -> str:
     """A device cuts `heard` short, but never `text`."""

@@ -7,12 +7,12 @@ import numpy as np
 import soundfile
 import soxr
 
+from oido.audio import RATES, to_samples
 from oido.core.errors import OidoError
 from oido.core.link import SAMPLE_RATE
 
 # As in WAV files, 8-bit samples are unsigned.
 _SUBTYPES = {1: "PCM_U8", 2: "PCM_16", 3: "PCM_24", 4: "PCM_32"}
-_RATES = range(1_000, 768_001)
 _CHANNELS = range(1, 65)
 
 
@@ -23,7 +23,7 @@ class Converter:
         self.format = (rate, width, channels)
         if not (
             all(type(number) is int for number in self.format)
-            and rate in _RATES
+            and rate in RATES
             and width in _SUBTYPES
             and channels in _CHANNELS
         ):
@@ -57,5 +57,4 @@ class Converter:
             yield self._resample(np.zeros(0, np.float32), True)
 
     def _resample(self, samples: np.typing.NDArray[np.float32], last: bool) -> bytes:
-        scaled = np.rint(self._resampler.resample_chunk(samples, last) * 32768)
-        return bytes(np.clip(scaled, -32768, 32767).astype("<i2"))
+        return to_samples(self._resampler.resample_chunk(samples, last)).tobytes()

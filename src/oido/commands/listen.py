@@ -111,7 +111,7 @@ async def _show_turns(turn: Callable[[], Awaitable[Result]], once: bool) -> None
             continue
         line = f"{result.kind}: {result.text or result.heard}"
         if result.kind is not Kind.COMMAND and result.nearest:
-            line += f" ({result.reason.replace('_', ' ')}; nearest command: {result.nearest})"
+            line += f" ({result.refusal})"
         print(line, flush=True)
         if once:
             return

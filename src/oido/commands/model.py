@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(required=True, metavar="ACTION")
 
     def add(
-        name: str, summary: str | None, action: Callable[[argparse.Namespace], int]
+        name: str, summary: str, action: Callable[[argparse.Namespace], int]
     ) -> argparse.ArgumentParser:
         chosen = actions.add_parser(name, help=summary, description=summary)
         chosen.set_defaults(action=action)
@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     convert.add_arguments(add("convert", "make a .oido file from a published model", convert.run))
     info = add("info", "check a model, and say what it holds and needs", _info)
     info.add_argument("model", type=Path, nargs="?", help="a .oido file (default: bundled)")
-    install.add_arguments(add("install", install.__doc__, install.run))
+    install.add_arguments(add("install", "replace the model on a device", install.run))
 
 
 def _list(_: argparse.Namespace) -> int:

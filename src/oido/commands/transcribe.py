@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import logging
 import sys
 from collections.abc import Iterator
 from math import ceil
@@ -11,10 +12,12 @@ from ..audio import Samples, read_blocks
 from ..binding import SAMPLE_RATE
 from ..cli import report
 from ..core.errors import OidoError
-from ..core.result import Result
+from ..core.result import Kind, Result
 from ..engine import Recognizer
 from ..transcription import transcribe_live, transcribe_whole
 from . import options
+
+_LOGGER = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -55,8 +58,12 @@ def run(args: argparse.Namespace) -> int:
     for file in args.files:
         blocks = _with_progress(file) if sys.stderr.isatty() else read_blocks(Path(file))
         try:
-            print(_line(file, transcribe(recognizer, grammar, blocks), args), flush=True)
+            result = transcribe(recognizer, grammar, blocks)
         except OidoError as error:
             report(error)
             status = 1
+            continue
+        print(_line(file, result, args), flush=True)
+        if grammar and model.takes_grammar and result.kind is not Kind.COMMAND and not args.json:
+            _LOGGER.warning("%s: not a command (%s)", file, result.refusal)
     return status
