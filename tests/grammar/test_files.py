@@ -87,6 +87,8 @@ def test_a_generated_home_survives_being_saved(saved):
         ("areas: [Küche]".encode("cp1252"), "not text in UTF-8"),
         ('entities:\n- name: "La', "not valid YAML at line 2"),
         ("entities:\n\t- name: Lamp", "not valid YAML at line 2: .* not tabs"),
+        ("language:\xa0en\nareas: [Hall]", "not valid YAML at line 2: .* no-break spaces"),
+        ("```yaml\nareas: [Hall]\n```", "not valid YAML at line 1: .* remove the lines"),
         ("entities:\n- name: Lamp\n", "'Lamp' has no domain"),
         ("entities:\n- name: Lamp\n  domain: lig", "'lig' is no domain"),
         ("entities:\n- domain: light\n", "item 1 of `entities` has no name"),

@@ -15,6 +15,12 @@ MAX_DEPTH = 200
 _SWITCHES = ("wildcard", "digits", "words", "slot", "ignore_whitespace")
 # libyaml is six times as fast, and takes the stray tabs that PyYAML's own parser refuses.
 _Parser: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+# Slips that are hard to see, and that the parser doesn't name.
+_CURES = {
+    rb"(?m)^ *\t": "indent with spaces, not tabs",
+    rb"(?m)(^ *|[-:])\xc2\xa0": "replace its no-break spaces with ordinary ones",
+    rb"(?m)^```": "remove the lines that begin with ```",
+}
 
 
 class _Loader(_Parser):  # type: ignore[misc]
@@ -80,8 +86,8 @@ def read_yaml(path: Path, strict: bool = True) -> Any:
         cause = error.strerror or str(error)
     except yaml.MarkedYAMLError as error:
         line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        cure = "; indent with spaces, not tabs" if re.search(rb"(?m)^ *\t", data) else ""
-        cause = f"not valid YAML{line}: {error.problem}{cure}"
+        cures = (cure for slip, cure in _CURES.items() if re.search(slip, data))
+        cause = "; ".join([f"not valid YAML{line}: {error.problem}", *cures])
     except yaml.YAMLError:
         cause = "not text in UTF-8; if it is YAML, save it in that encoding"
     except RecursionError:

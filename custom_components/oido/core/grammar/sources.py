@@ -89,6 +89,9 @@ def _check(value: object, shape: Any, place: str, source: str) -> None:
                         parse(value[key])
                 elif place.endswith("lists"):
                     _check_list(str(key), value[key], source)
+            elif (meant := str(key).strip().lower()) in shape:
+                # Home Assistant would pass over it, and with it a slot or a condition.
+                raise GrammarError(f"the key {quoted(key)} must be written `{meant}`", source)
 
 
 def _check_list(name: str, document: dict[str, Any], source: str) -> None:
@@ -107,9 +110,9 @@ def _check_list(name: str, document: dict[str, Any], source: str) -> None:
 
 def _read(document: Mapping[str, Any], source: str, language: Language) -> Intents:
     document = {key: value for key, value in document.items() if value is not None}
+    _check(document, _FILE, "", source)
     if not document.keys() & {"intents", "lists", "expansion_rules", "skip_words", "responses"}:
         raise GrammarError("not a file of sentences: it has no `intents:`", source)
-    _check(document, _FILE, "", source)
     language.expect(document.get("language", language.code), source)
     try:
         return Intents.from_dict({"language": language.code, "intents": {}, **document})
