@@ -81,11 +81,12 @@ async def async_switch_to_oido(hass: HomeAssistant, node: Node, hearing: Hearing
         pipelines = assist_pipeline.async_get_pipelines(hass)
         copy = next((it for it in pipelines if it.name == name), None)
         if copy is None:
-            settings = pipeline.to_json() | _changes(hass, pipeline, code) | {"name": name}
+            settings = pipeline.to_json() | _changes(hass, pipeline, hearing, code) | {"name": name}
             del settings["id"]
             await private.async_create_pipeline(hass, settings)
         elif not async_suits(hass, copy, hearing):
-            await assist_pipeline.async_update_pipeline(hass, copy, **_changes(hass, copy, code))
+            changes = _changes(hass, copy, hearing, code)
+            await assist_pipeline.async_update_pipeline(hass, copy, **changes)
         await hass.services.async_call(
             select.DOMAIN,
             SERVICE_SELECT_OPTION,
@@ -100,12 +101,22 @@ def _language(pipeline: Pipeline, hearing: Hearing) -> str:
     return own if own in hearing.languages else hearing.language or "en"
 
 
-def _changes(hass: HomeAssistant, pipeline: Pipeline, code: str) -> dict[str, Any]:
-    built_in = pipeline.conversation_engine == HOME_ASSISTANT_AGENT
-    changes: dict[str, Any] = {
-        "stt_engine": async_get_engine(hass, COMMANDS if built_in else OPEN_VOCABULARY),
-        "stt_language": code,
-    }
+def _engine(hass: HomeAssistant, pipeline: Pipeline, hearing: Hearing) -> str | None:
+    """An LLM acts on misheard free text, so it gets that only if the user has chosen it.
+
+    A model that gives nothing else is such a choice.
+    """
+    free = async_get_engine(hass, OPEN_VOCABULARY)
+    chosen = pipeline.stt_engine == free or (hearing.languages and not hearing.takes_commands)
+    if chosen and pipeline.conversation_engine != HOME_ASSISTANT_AGENT:
+        return free
+    return async_get_engine(hass, COMMANDS)
+
+
+def _changes(
+    hass: HomeAssistant, pipeline: Pipeline, hearing: Hearing, code: str
+) -> dict[str, Any]:
+    changes: dict[str, Any] = {"stt_engine": _engine(hass, pipeline, hearing), "stt_language": code}
     same = language.matches(code, [pipeline.language])
     if not same:
         changes |= {"language": code, "conversation_language": code}

@@ -95,6 +95,18 @@ async def test_a_model_without_commands_serves_only_another_agent(hass, opened, 
     assert not await current_issues(hass)
 
 
+@pytest.mark.parametrize(
+    ("hearing", "engine", "repair"),
+    [(WHISTLE, "stt.whisper", "wrong_engine"), (SPANISH, OPEN_VOCABULARY, "wrong_language")],
+)
+async def test_a_copy_gets_free_text_where_the_user_has_chosen_that(hass, hearing, engine, repair):
+    await ready(hass, "Hall", hearing)
+    await use(hass, engine, WAITER)
+    await fix(hass, repair)
+    assert chosen(hass).name.startswith("Home Assistant (Oído")
+    assert chosen(hass).stt_engine == OPEN_VOCABULARY
+
+
 async def test_whistle_is_told_the_language_and_the_names_of_the_home(hass, entry, board):
     dongle = await ready(hass, "Dongle", WHISTLE, sends_frames=False)
     await eventually(lambda: dongle.grammar)

@@ -15,18 +15,16 @@ from tests.hass.conftest import (
 pytestmark = pytest.mark.usefixtures("entry")
 
 
-@pytest.mark.parametrize(
-    ("agent", "engine"), [("conversation.home_assistant", COMMANDS), (WAITER, OPEN_VOCABULARY)]
-)
-async def test_a_satellite_with_the_wrong_engine_gets_a_copy_of_its_assistant(hass, agent, engine):
+@pytest.mark.parametrize("agent", ["conversation.home_assistant", WAITER])
+async def test_an_assistant_with_the_wrong_engine_is_copied_for_commands_alone(hass, agent):
     await use(hass, "stt.whisper", agent)
     await fix(hass, "wrong_engine")
-    assert (chosen(hass).stt_engine, chosen(hass).conversation_engine) == (engine, agent)
+    assert (chosen(hass).stt_engine, chosen(hass).conversation_engine) == (COMMANDS, agent)
     assert assist_pipeline.async_get_pipeline(hass).stt_engine == "stt.whisper"
 
     await assist_pipeline.async_update_pipeline(hass, chosen(hass), stt_engine="stt.whisper")
     await fix(hass, "wrong_engine")
-    assert chosen(hass).stt_engine == engine
+    assert chosen(hass).stt_engine == COMMANDS
     assert len(assist_pipeline.async_get_pipelines(hass)) == 2
 
 
