@@ -10,12 +10,13 @@ from functools import partial
 from homeassistant.core import HomeAssistant, callback
 
 from .const import LOGGER
+from .core.audio import Audio
 from .core.device import Device, TooLargeError
 from .core.grammar.compiler import compile_grammar
 from .core.grammar.result import CompiledGrammar, GrammarError
 from .core.hearing import Hearing
 from .core.link import Info, LinkError
-from .core.pool import Audio, Request
+from .core.pool import Request
 from .core.result import Result
 from .grammars import Grammars
 from .private import Node

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import pytest
 
-from oido.core import pool as pool_module
+from oido.core.audio import StalledError
 from oido.core.frame import Frame
 from oido.core.hearing import Hearing
 from oido.core.link import LinkError, Status, StatusError
-from oido.core.pool import Heard, Pool, StalledError, UnavailableError
+from oido.core.pool import Heard, Pool, UnavailableError
 from oido.core.result import Kind, Reason, Result
 from oido.core.verdict import Verdict, judge
 
@@ -151,8 +151,8 @@ async def drip():
     ],
 )
 async def test_audio_that_stalls_gives_no_text(source, monkeypatch):
-    monkeypatch.setattr(pool_module, "STALL_S", 0.05)
-    monkeypatch.setattr(pool_module, "FRAME_WAIT_S", 0.05)
+    monkeypatch.setattr("oido.core.audio.STALL_S", 0.05)
+    monkeypatch.setattr("oido.core.pool.FRAME_WAIT_S", 0.05)
     with pytest.raises(StalledError):
         await pool_of(Echo()).hear(source())
 

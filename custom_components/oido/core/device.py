@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from typing import Protocol
 
+from .audio import Audio
 from .flash import Layout, usual_grammar_space
 from .hearing import Card, Hearing
 from .link import (
@@ -21,7 +22,7 @@ from .link import (
     open_reply,
     pack_request,
 )
-from .pool import Audio, Request
+from .pool import Request
 from .result import Result
 
 Exchange = Callable[[bytes], Awaitable[bytes]]

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 
+from oido.core.audio import Audio
 from oido.core.link import BYTES_PER_SECOND
-from oido.core.pool import Audio, Request
+from oido.core.pool import Request
 from oido.core.result import Result
 from oido.engine import Grammar, Recognizer
 from oido.model import Model

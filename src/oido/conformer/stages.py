@@ -1,7 +1,5 @@
 """What the engine computes inside a model with a centred front end, for tests and benchmarks."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -63,11 +61,3 @@ def turn_output(model: Model, samples: NDArray[np.int16]) -> NDArray[np.float32]
             recognizer.finish()
         filled += library.oido_inspect_output(recognizer.handle, out[filled:].ctypes.data)
     return out[:filled].reshape(-1, width)
-
-
-def stage_outputs(model: Model, samples: NDArray[np.int16]) -> Iterator[NDArray[np.float32]]:
-    """The features, and then the output of each module."""
-    stages = Stages(model, samples)
-    yield stages.features
-    for modules in range(1, stages.count + 1):
-        yield stages.after(modules)
