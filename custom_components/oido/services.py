@@ -28,6 +28,8 @@ RECORDING = "recording"
 
 # No turn is as long, so the rest of a longer recording could not change the result.
 _MAX_RECORDING_S = 59
+# A media folder may be on a network share that has gone away.
+DECODE_S = 30.0
 
 _WORDS = probatio.All(cv.string, str.strip, probatio.Length(min=1))
 _PRONUNCIATION_SCHEMA = probatio.Schema(
@@ -148,7 +150,14 @@ async def _async_decode(hass: HomeAssistant, media_id: str) -> bytes:
         stdout=asyncio.subprocess.PIPE,
         stderr=asyncio.subprocess.PIPE,
     )
-    samples, errors = await process.communicate()
+    try:
+        async with asyncio.timeout(DECODE_S):
+            samples, errors = await process.communicate()
+    except TimeoutError:
+        raise unreadable(f"ffmpeg took more than {DECODE_S:g} s") from None
+    finally:
+        if process.returncode is None:
+            process.kill()
     if process.returncode:
         raise unreadable(errors.decode(errors="replace").strip().rpartition("\n")[2])
     return samples

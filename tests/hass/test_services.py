@@ -1,8 +1,10 @@
+import os
 import wave
 
 import pytest
 from homeassistant.exceptions import HomeAssistantError, ServiceValidationError
 
+from custom_components.oido import services
 from tests.hass.board import eventually
 from tests.hass.conftest import add_entity, issues, set_up, state
 
@@ -69,6 +71,15 @@ async def test_a_recording_is_tried_without_acting(hass, board, entry, media, op
 async def test_a_bad_recording_is_named(hass, entry, media, media_id):
     with pytest.raises(ServiceValidationError, match=f"^Can't read {media_id}: [^\n]+$"):
         await try_recording(hass, media_id)
+
+
+async def test_a_recording_that_never_arrives_is_given_up(
+    hass, entry, media, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(services, "DECODE_S", 0.05)
+    os.mkfifo(tmp_path / "stuck.wav")
+    with pytest.raises(ServiceValidationError, match=r"stuck\.wav: ffmpeg took more than"):
+        await try_recording(hass, f"{MEDIA}/stuck.wav")
 
 
 async def test_trying_says_what_is_missing(hass, board, media):
