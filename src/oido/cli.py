@@ -45,7 +45,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             module = import_module(f"oido.commands.{name}")
             module.add_arguments(command)
             command.set_defaults(command=module.run)
-    args = parser.parse_args(arguments)
+    args = parser.parse_args(arguments or ["--help"])
     logging.basicConfig(format="oido: %(message)s")
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name that the terminal's encoding lacks must not end a batch.

@@ -94,3 +94,10 @@ def test_a_bad_recording_does_not_lose_the_others(oido, tmp_path):
     status, lines, (error,) = oido("eval", "--json", "--babble", file)
     assert (status, [json.loads(line)["words"] for line in lines]) == (1, [8, 8])
     assert "gone.wav: No such file" in error
+
+
+def test_a_manifest_whose_recordings_are_all_gone_gets_no_score(oido, tmp_path):
+    (tmp_path / "list.tsv").write_text("file\ttext\ngone.wav\tgood night")
+    status, lines, (error,) = oido("eval", tmp_path / "list.tsv")
+    assert (status, lines) == (1, [])
+    assert "gone.wav: No such file" in error

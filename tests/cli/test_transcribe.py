@@ -66,6 +66,12 @@ def test_the_version_can_be_asked_for(oido, capsys):
     assert capsys.readouterr().out == f"oido {version('oido')}\n"
 
 
+def test_alone_it_lists_its_commands(oido, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        oido()
+    assert "turn audio files into text" in capsys.readouterr().out
+
+
 def test_the_example_of_the_readme(oido):
     assert oido("transcribe", "--home", HOME, ROOT / "examples/command.opus")[1] == [WRITTEN]
 

@@ -103,6 +103,8 @@ def run(args: argparse.Namespace) -> int:
         # Beforehand, as any recording may be another's babble.
         rows = [row for row in listed if _is_readable(manifest.parent / row["file"])]
         status |= len(rows) < len(listed)
+        if not rows:
+            continue
         totals: dict[Condition, Counter[str]] = {condition: Counter() for condition in conditions}
         files = [manifest.parent / row["file"] for row in rows]
         for index, row in enumerate(tqdm(rows, str(manifest), leave=False, disable=None)):
