@@ -2,6 +2,7 @@
 // computer.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
@@ -26,6 +27,13 @@ Buffer allocate(Heap heap, size_t size);
 struct Partition {
   std::span<const uint8_t> bytes;
   const void *handle{nullptr};
+
+  /// How much must have been erased for this much to be written.
+  size_t erased_for(size_t written) const {
+    // Flash erases a block of this size about five times as fast as its sixteen sectors.
+    constexpr size_t BLOCK = 64 * 1024;
+    return std::min((written + BLOCK - 1) / BLOCK * BLOCK, this->bytes.size());
+  }
 };
 
 /// Empty if the partition table has none of that name.

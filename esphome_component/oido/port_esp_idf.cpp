@@ -25,9 +25,6 @@ static constexpr UBaseType_t TASK_PRIORITY = 1;
 // The margin is for the flash driver and for the saved registers of the two coprocessors.
 static constexpr uint32_t TASK_STACK_BYTES = OIDO_STACK_BYTES + 3072;
 
-// Flash erases a block of this size about five times as fast as its sixteen sectors.
-static constexpr size_t ERASE_BYTES = 64 * 1024;
-
 static TaskHandle_t task = nullptr;
 
 static uint32_t capabilities(Heap heap) {
@@ -56,11 +53,8 @@ Partition open_partition(const char *label) {
 // The driver drops what the cache holds of the mapping after each erase and write.
 bool write_partition(const Partition &partition, size_t offset, std::span<const uint8_t> piece) {
   const auto *flash = static_cast<const esp_partition_t *>(partition.handle);
-  const auto erased_for = [flash](size_t written) {
-    return std::min<size_t>((written + ERASE_BYTES - 1) / ERASE_BYTES * ERASE_BYTES, flash->size);
-  };
-  const size_t from = erased_for(offset);
-  const size_t to = erased_for(offset + piece.size());
+  const size_t from = partition.erased_for(offset);
+  const size_t to = partition.erased_for(offset + piece.size());
   return (from == to || esp_partition_erase_range(flash, from, to - from) == ESP_OK) &&
          esp_partition_write(flash, offset, piece.data(), piece.size()) == ESP_OK;
 }

@@ -11,6 +11,7 @@
 #include <condition_variable>
 #include <cstring>
 #include <filesystem>
+#include <functional>
 #include <mutex>
 #include <thread>
 
@@ -68,8 +69,12 @@ Partition open_partition(const char *label) {
   return {{static_cast<const uint8_t *>(bytes), size}};
 }
 
+// As in flash, erasing sets bits and writing can only clear them.
 bool write_partition(const Partition &partition, size_t offset, std::span<const uint8_t> piece) {
-  std::memcpy(const_cast<uint8_t *>(partition.bytes.data()) + offset, piece.data(), piece.size());
+  auto *flash = const_cast<uint8_t *>(partition.bytes.data());
+  std::fill(flash + partition.erased_for(offset),
+            flash + partition.erased_for(offset + piece.size()), 0xFF);
+  std::transform(piece.begin(), piece.end(), flash + offset, flash + offset, std::bit_and());
   return true;
 }
 
