@@ -11,6 +11,9 @@
 
 namespace esphome::oido {
 
+/// Whether clients need a key now. Home Assistant may set one while the device runs.
+bool api_has_key();
+
 /// Carries the link's messages in an action of the native API. Replies travel in the response's
 /// `error_message`, the only field that needs no JSON.
 class ApiTransport final : public Component, public api::UserServiceDynamic<StringRef> {
@@ -28,20 +31,10 @@ class ApiTransport final : public Component, public api::UserServiceDynamic<Stri
   }
 
  protected:
-  static bool has_key() {
-#if defined(USE_API_NOISE)
-    return api::global_api_server->get_noise_ctx().has_psk();
-#elif defined(USE_HOST)
-    return true;  // it has no microphone but that of the tests
-#else
-    return false;
-#endif
-  }
-
   void execute(uint32_t call_id, bool, StringRef text) override {
     std::vector<uint8_t> request(text.size() * 3 / 4);
     request.resize(base64_decode(text.byte(), text.size(), request.data(), request.size()));
-    const std::string reply = base64_encode(this->link_.answer(request, has_key()).bytes);
+    const std::string reply = base64_encode(this->link_.answer(request, api_has_key()).bytes);
     api::global_api_server->send_action_response(call_id, true, StringRef(reply));
     api::global_api_server->unregister_active_action_call(call_id);
   }

@@ -8,7 +8,15 @@ from aioesphomeapi import VoiceAssistantEventType as Event
 
 from oido.core.device import Device
 from oido.core.frame import FrameDecoder
-from oido.core.link import ACTION, action_arguments, action_reply, open_reply, pack_request
+from oido.core.link import (
+    ACTION,
+    Status,
+    StatusError,
+    action_arguments,
+    action_reply,
+    open_reply,
+    pack_request,
+)
 
 
 class Assistant:
@@ -89,6 +97,14 @@ async def connect(satellite):
         yield assistant
     finally:
         await client.disconnect(force=True)
+
+
+async def status_of(request):
+    try:
+        await request
+    except StatusError as error:
+        return error.status
+    return Status.OK
 
 
 def event(satellite, name):

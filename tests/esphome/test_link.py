@@ -7,6 +7,7 @@ import select
 import numpy as np
 import pytest
 
+from oido import links
 from oido.core.link import (
     Info,
     LineDecoder,
@@ -20,19 +21,14 @@ from oido.core.link import (
     pack_line,
     pack_request,
 )
+from oido.core.pool import Request
 from oido.engine import Grammar
-from tests.esphome.assistant import event
+from oido.links.address import parse_address
+from tests.esphome.assistant import connect, event, status_of
+from tests.rig.satellite import Satellite
 from tests.speech import quiet, say
 
 COMMAND = "turn on the kitchen light"
-
-
-async def status_of(request):
-    try:
-        await request
-    except StatusError as error:
-        return error.status
-    return Status.OK
 
 
 async def stream(assistant, turn, pcm):
@@ -102,6 +98,21 @@ async def test_the_wake_word_and_mute_end_a_clients_turn(satellite, assistant, l
             pass
     assert status is Status.GONE
     assert await status_of(assistant.ask(Operation.START, 8, Mode.LIVE, 0)) is not Status.OK
+
+
+async def test_the_microphone_is_lent_only_over_usb_or_with_a_key(network, tmp_path, monkeypatch):
+    monkeypatch.setenv("RIG_NO_KEY", "1")
+    with Satellite(network, tmp_path) as satellite:
+        async with connect(satellite) as assistant:
+            with pytest.raises(StatusError, match="give its API an encryption key"):
+                await assistant.ask(Operation.START, 7, Mode.MICROPHONE, 0)
+            assert await status_of(assistant.ask(Operation.AUDIO, 7, 0, 0)) is Status.GONE
+            assert await status_of(assistant.ask(Operation.START, 7, Mode.LIVE, 0)) is Status.OK
+            await assistant.ask(Operation.CANCEL, 7)
+
+        async with links.connect(parse_address(f"serial://{satellite.serial_path}")) as link:
+            satellite.play(say(COMMAND))
+            assert (await link.device.listen(Request(live=True))).heard
 
 
 async def test_a_client_that_goes_away_frees_the_device(assistant):

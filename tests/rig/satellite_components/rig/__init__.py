@@ -20,6 +20,7 @@ async def to_code(config):
     # The MAC address is otherwise fixed at build time, and one build serves every satellite.
     cg.add_build_flag("-Wl,--wrap=_ZN7esphome19get_mac_address_rawEPh")
     cg.add_build_flag("-Wl,--wrap=oido_self_test")
+    cg.add_build_flag("-Wl,--wrap=_ZN7esphome4oido11api_has_keyEv")
     console = cg.new_Pvariable(config[CONF_ID])
     await cg.register_component(console, config)
     arguments = [(cg.std_string, "command"), (cg.std_string, "rest")]

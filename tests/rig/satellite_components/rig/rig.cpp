@@ -28,6 +28,14 @@ extern "C" void __wrap_oido_self_test(oido_engine *engine, oido_self_test_report
   if (getenv("RIG_WEAK_SUPPLY")) report->sums_right = 0;
 }
 
+#ifdef USE_API
+// ESPHome would download its encryption library, so this stands in for a key unless told not to.
+extern "C" bool __real__ZN7esphome4oido11api_has_keyEv();
+extern "C" bool __wrap__ZN7esphome4oido11api_has_keyEv() {
+  return !getenv("RIG_NO_KEY") || __real__ZN7esphome4oido11api_has_keyEv();
+}
+#endif
+
 namespace esphome::rig {
 
 static constexpr size_t BLOCK_SAMPLES = 256;
