@@ -13,12 +13,12 @@ static size_t available_beyond(port::Heap heap, size_t bytes) {
 
 Loaded<Engine> load_engine(std::span<const uint8_t> model, size_t spare_bytes) {
   if (oido_stored_size(model.data()) == 0) {
-    return {nullptr, "no model is installed; run `oido model install`"};
+    return {nullptr, "no model is installed; run `oido model install`", true};
   }
   auto engine = std::make_shared<Engine>();
   oido_status status = oido_model_open(&engine->model, model.data(), model.size());
   if (status != OIDO_OK) {
-    return {nullptr, oido_status_message(status)};
+    return {nullptr, oido_status_message(status), status == OIDO_DAMAGED || status == OIDO_CUT_OFF};
   }
 
   oido_memory wanted;

@@ -10,6 +10,7 @@ template <typename T>
 struct Loaded {
   std::shared_ptr<T> value;
   const char *problem;
+  bool is_lost{false};  // the bytes are no whole file, so nothing is lost by writing over them
 };
 
 /// Leaves `spare_bytes` of PSRAM free if the engine can do with a smaller weight cache.

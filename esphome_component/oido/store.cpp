@@ -88,9 +88,10 @@ Worker::Sequel Store::load_(const std::shared_ptr<const Grammar> &home) {
   const size_t spare = SPARE_PSRAM_BYTES + this->grammar_partition_.bytes.size();
   const Loaded<Engine> engine = load_engine(this->model_partition_.bytes, spare);
   if (!engine.value) {
-    return [this, problem = engine.problem] {
-      ESP_LOGE(TAG, "No usable model: %s", problem);
-      this->problem_ = problem;
+    return [this, engine] {
+      ESP_LOGE(TAG, "No usable model: %s", engine.problem);
+      this->problem_ = engine.problem;
+      this->has_lost_model_ = engine.is_lost;
     };
   }
   const auto grammar = home ? load_grammar(*engine.value, home->bytes(), home->memory)
@@ -100,6 +101,7 @@ Worker::Sequel Store::load_(const std::shared_ptr<const Grammar> &home) {
   return [this, engine, grammar, local, from_flash = !home] {
     this->engine_ = engine.value;
     this->problem_ = "";
+    this->has_lost_model_ = false;
     this->home_ = grammar.value;
     this->local_ = local.value;
     if (grammar.problem) {

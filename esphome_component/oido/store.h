@@ -24,6 +24,8 @@ class Store {
   /// Null without a usable model, and then problem() says why.
   const std::shared_ptr<Engine> &engine() const { return this->engine_; }
   const char *problem() const { return this->problem_; }
+  /// Whether the flash is blank or damaged, as opposed to holding a model that can't be run.
+  bool has_lost_model() const { return this->has_lost_model_; }
   /// Either may be null.
   const std::shared_ptr<const Grammar> &home() const { return this->home_; }
   const std::shared_ptr<const Grammar> &local() const { return this->local_; }
@@ -54,6 +56,7 @@ class Store {
 
   std::shared_ptr<Engine> engine_;
   const char *problem_{"the device is starting"};
+  bool has_lost_model_{false};
   std::shared_ptr<const Grammar> home_, local_, unsaved_;
 
   uint32_t saved_hash_{0};

@@ -14,17 +14,24 @@ static const char *const OTHER_HASH = "the file is not the one that was announce
 
 Reply Uploads::begin(uint8_t target_number, uint32_t size, uint32_t hash) {
   const auto target = static_cast<Target>(target_number);
-  if (target > Target::PASSING_GRAMMAR) {
+  if (target > Target::SPARE_MODEL) {
     return {Status::REFUSED, "unknown kind of file"};
   }
-  const bool is_model = target == Target::MODEL;
-  const size_t room =
-      (is_model ? this->store_.model_partition() : this->store_.grammar_partition()).bytes.size();
-  // A client that only wants to send its grammar must not break off another's model.
-  const bool loading = this->restoring_ || (this->is_writing_model() && this->upload_->checking);
-  if (loading || (is_model ? this->recognizer_.is_busy() : this->is_writing_model())) {
+  // A client that has lost its connection goes on from what has been received.
+  if (const auto &last = this->upload_; last && last->target == target && last->size == size &&
+                                        last->hash == hash && !last->problem) {
+    last->asked_at_ms = millis();
+    return {};
+  }
+  if (this->must_wait_(target)) {
     return {Status::BUSY, ""};
   }
+  if (target == Target::SPARE_MODEL && !this->store_.has_lost_model()) {
+    return {Status::REFUSED, "the device has a model in its flash"};
+  }
+  const bool is_model = target == Target::MODEL || target == Target::SPARE_MODEL;
+  const size_t room =
+      (is_model ? this->store_.model_partition() : this->store_.grammar_partition()).bytes.size();
   if (room == 0 || (!is_model && !this->store_.engine())) {
     return {Status::REFUSED, this->store_.problem()};
   }
@@ -115,6 +122,15 @@ void Uploads::drop_if_forgotten() {
     this->store_.reload_model([this] { this->restoring_ = false; });
   }
   this->upload_ = nullptr;
+}
+
+bool Uploads::must_wait_(Target target) const {
+  if (this->is_writing_model()) {
+    // Two clients that broke off each other's models would never finish.
+    return target != Target::MODEL || this->upload_->target != Target::SPARE_MODEL ||
+           this->upload_->checking;
+  }
+  return this->restoring_ || (target == Target::MODEL && this->recognizer_.is_busy());
 }
 
 std::shared_ptr<Uploads::Upload> Uploads::find_(uint32_t hash) {

@@ -17,7 +17,7 @@ class Uploads {
   bool is_writing_model() const { return this->upload_ && this->upload_->holds_model; }
 
  protected:
-  enum class Target : uint8_t { GRAMMAR, MODEL, PASSING_GRAMMAR };
+  enum class Target : uint8_t { GRAMMAR, MODEL, PASSING_GRAMMAR, SPARE_MODEL };
 
   struct Upload {
     Target target;
@@ -30,6 +30,7 @@ class Uploads {
     const char *problem;
   };
 
+  bool must_wait_(Target target) const;
   std::shared_ptr<Upload> find_(uint32_t hash);
   void write_flash_(const std::shared_ptr<Upload> &upload, std::span<const uint8_t> bytes);
   void check_model_(const std::shared_ptr<Upload> &upload);

@@ -7,14 +7,18 @@ import struct
 import pytest
 
 from oido.core.frame import Fault
-from oido.core.link import Operation, StatusError, Target
-from tests.esphome.assistant import connect, event, until
+from oido.core.link import Operation, Status, StatusError, Target
+from tests.esphome.assistant import connect, event, status_of, until
 from tests.rig.satellite import Satellite
 from tests.speech import say
 
 
 def saved(satellite, grammar):
     return asyncio.to_thread(satellite.wait_for_log, f"Saved grammar {grammar.hash:08x}")
+
+
+def begin(assistant, target, file_hash=1):
+    return status_of(assistant.ask(Operation.BEGIN, target, 100_000, file_hash))
 
 
 async def hash_after_a_power_cut(satellite):
@@ -70,16 +74,16 @@ async def test_a_new_grammar_waits_for_the_turn(satellite, assistant, home_gramm
 
 
 @pytest.mark.parametrize(
-    ("spoil", "problem"),
+    ("spoil", "problem", "spare"),
     [
-        (lambda data: b"\xff" * 4096, "no model is installed"),
-        (lambda data: data[: len(data) // 2], "damaged"),
-        (lambda data: data[:4] + struct.pack("<I", 99) + data[8:], "later release"),
+        (lambda data: b"\xff" * 4096, "no model is installed", Status.OK),
+        (lambda data: data[: len(data) // 2], "damaged", Status.OK),
+        (lambda data: data[:4] + struct.pack("<I", 99) + data[8:], "later release", Status.REFUSED),
     ],
     ids=["blank", "half-written", "newer"],
 )
 async def test_it_boots_without_a_usable_model_and_says_so(
-    network, tmp_path, model, home_grammar, spoil, problem
+    network, tmp_path, model, home_grammar, spoil, problem, spare
 ):
     (tmp_path / "model").write_bytes(spoil(bytes(model.data)))
     with Satellite(network, tmp_path, model=tmp_path / "model") as satellite:
@@ -91,7 +95,8 @@ async def test_it_boots_without_a_usable_model_and_says_so(
             assert satellite.texts("error") == ["no_model"]
             with pytest.raises(StatusError, match=problem):
                 await assistant.use(home_grammar)
-            await assistant.ask(Operation.BEGIN, Target.MODEL, len(model.data), model.hash)
+            assert await begin(assistant, Target.SPARE_MODEL) is spare
+            assert await begin(assistant, Target.MODEL) is Status.OK
 
 
 async def test_a_power_cut_during_an_install_is_found_and_mended(satellite, model, home_grammar):
@@ -116,12 +121,25 @@ async def test_a_power_cut_during_an_install_is_found_and_mended(satellite, mode
         assert (await assistant.take()).result.text.lower() == "turn on the kitchen light"
 
 
+async def test_a_write_goes_on_after_a_lost_connection_and_others_wait(satellite):
+    async with connect(satellite) as assistant:
+        assert await begin(assistant, Target.SPARE_MODEL) is Status.REFUSED
+        await begin(assistant, Target.MODEL)
+        await assistant.ask(Operation.WRITE, 1, 0, data=bytes(1000))
+
+    async with connect(satellite) as assistant:
+        assert {await begin(assistant, target, 2) for target in Target} == {Status.BUSY}
+        assert await begin(assistant, Target.MODEL) is Status.OK
+        assert (await assistant.ask(Operation.WRITE, 1, 0, data=bytes(10))).fields("I") == (1000,)
+
+
 async def test_wrong_sums_stop_recognition(network, tmp_path, monkeypatch):
     monkeypatch.setenv("RIG_WEAK_SUPPLY", "1")
     with Satellite(network, tmp_path) as satellite:
         async with connect(satellite) as assistant:
             assert assistant.device.info.model_hash == 0
             assert "power supply" in assistant.device.info.problem
+            assert await begin(assistant, Target.SPARE_MODEL) is Status.REFUSED
             satellite.wake()
             assert await event(satellite, "error") == "no_model"
             assert assistant.wake_words == []

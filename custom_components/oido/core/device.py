@@ -28,7 +28,7 @@ from .result import Result
 Exchange = Callable[[bytes], Awaitable[bytes]]
 """Sends a request and returns its reply, or raises LinkError. Calls may overlap."""
 OnProgress = Callable[[int], object]
-"""Is told how many bytes the device has so far."""
+"""Is told how many bytes the device has so far, before each piece is sent."""
 
 # The device forgets a turn, or a write, that has been left alone for this long.
 TURN_REPLY_S = 3.0
@@ -99,15 +99,23 @@ class Device:
             return True
 
     async def install_model(
-        self, data: bytes, model_hash: int, on_progress: OnProgress | None = None
+        self,
+        data: bytes,
+        model_hash: int,
+        on_progress: OnProgress | None = None,
+        spare: bool = False,
     ) -> bool:
-        """Sends the model unless the device has it. Returns whether it had to."""
+        """Sends the model unless the device has it. Returns whether it had to.
+
+        A device refuses a `spare` one unless its flash holds no whole model.
+        """
         async with self._writing:
             info = await self.refresh()
             if model_hash == info.model_hash:
                 return False
             _check_fit(data, info)
-            await self._write(Target.MODEL, data, model_hash, info.max_model, on_progress)
+            target = Target.SPARE_MODEL if spare else Target.MODEL
+            await self._write(target, data, model_hash, info.max_model, on_progress)
             return True
 
     async def recognize(self, audio: Audio, request: Request) -> Result:
@@ -185,7 +193,7 @@ class Device:
         self, target: Target, data: bytes, file_hash: int, room: int, on_progress: OnProgress | None
     ) -> None:
         if len(data) > room:
-            what = "model" if target is Target.MODEL else "grammar"
+            what = "model" if target in (Target.MODEL, Target.SPARE_MODEL) else "grammar"
             raise TooLargeError(
                 f"the {what} has {len(data):,} bytes, and the device has room for {room:,}"
             )
@@ -193,6 +201,8 @@ class Device:
             await self._insist(Operation.BEGIN, target, len(data), file_hash)
             sent = 0
             while sent < len(data):
+                if on_progress:
+                    on_progress(sent)
                 chunk = data[sent : sent + self.info.max_chunk]
                 reply = await self._insist(Operation.WRITE, file_hash, sent, data=chunk)
                 (received,) = reply.fields("I")
@@ -201,8 +211,6 @@ class Device:
                 else:
                     await asyncio.sleep(_BUSY_POLL_S)
                 sent = received
-                if on_progress:
-                    on_progress(sent)
             await self._insist(Operation.COMMIT, file_hash)
         await self.refresh()
 

@@ -49,6 +49,7 @@ class Target(IntEnum):
     GRAMMAR = 0
     MODEL = 1
     PASSING_GRAMMAR = 2
+    SPARE_MODEL = 3
 
 
 class Mode(IntEnum):
