@@ -1,16 +1,22 @@
 """The bridge and the commands that take --device, against real ESPHome satellites."""
 
 import asyncio
+import signal
+from itertools import count
+from subprocess import PIPE
 
 import pytest
 from wyoming.audio import AudioStop
 
 from oido.core.device import TooLargeError
-from oido.core.link import LinkError, StatusError
+from oido.core.link import LinkError, Operation, StatusError, Target
 from oido.links import connect
 from oido.links.address import parse_address
 from oido.model import Model
-from tests.bridge.client import Client, Serve, run_oido, transcribe, utterance
+from tests.bridge.client import OIDO, Client, Serve, run_oido, transcribe, utterance
+from tests.convert.tiny import tiny_model
+from tests.esphome import assistant
+from tests.esphome.trial import renamed
 from tests.rig.hass import eventually
 from tests.rig.satellite import Satellite
 from tests.speech import quiet, say
@@ -96,22 +102,72 @@ async def test_a_devices_own_phrase_is_no_command_for_home_assistant(
     assert first.texts("phrase") == []
 
 
-@pytest.mark.parametrize("scheme", ["esphome", "serial"])
-async def test_an_interrupted_model_install_is_seen_and_can_be_repeated(network, first, scheme):
-    model = Model.load()
-    outside = f"esphome://127.0.0.1:{network.forward(first.port)}"
-    address = parse_address(outside if scheme == "esphome" else uri(first, scheme))
-    with pytest.raises(LinkError):
-        async with connect(address) as link:
-            data = bytes(len(model.data))
-            await link.device.install_model(data, 1, lambda sent: sent > 200_000 and first.kill())
-    first.start()
-    async with connect(address) as link:
-        assert link.device.info.model_hash == 0 and link.device.info.problem
+def cut_an_install(network, satellite, path, scheme="esphome"):
+    """`oido model install`, waiting for a satellite whose power has failed during the write."""
+    path.write_bytes(renamed(Model.load().data, "new"))
+    command = [*OIDO, "model", "install", path, "--device", uri(satellite, scheme)]
+    install = network.start(command, stdout=PIPE, stderr=PIPE, text=True)
+    start = path.read_bytes()[:200_000]
+    eventually(lambda: satellite.model_partition.read_bytes().startswith(start))
+    satellite.kill()
+    assert "the install goes on when the device is back" in install.stderr.readline()
+    return install
 
-    install = ("model", "install", "--device", uri(first, scheme))
-    assert run_oido(network, *install) == (0, f"first now has {model.name}\n", "")
-    assert run_oido(network, *install) == (0, f"first already has {model.name}\n", "")
+
+@pytest.mark.parametrize("scheme", ["esphome", "serial"])
+def test_an_install_goes_on_after_a_power_cut(network, tmp_path, scheme):
+    # Over the bundled model, whose end is the new one's, some cuts would leave a whole file.
+    old, new = tmp_path / "old.oido", tmp_path / "new.oido"
+    old.write_bytes(tiny_model().data)
+    with Satellite(network, tmp_path, "first", model=old) as first:
+        install = cut_an_install(network, first, new, scheme)
+        first.start()
+
+        name = Model.load(new).name
+        assert install.communicate(timeout=120) == (f"first now has {name}\n", "")
+        assert first.log.count("No usable model: damaged") == 1
+        again = run_oido(network, "model", "install", new, "--device", uri(first, scheme))
+        assert again == (0, f"first already has {name}\n", "")
+
+
+def test_an_install_spares_a_device_that_takes_the_address(network, tmp_path, first, model):
+    install = cut_an_install(network, first, tmp_path / "new.oido")
+    with Satellite(network, tmp_path, "stranger", first.port) as stranger:
+        assert "another device, stranger" in install.communicate(timeout=60)[1]
+    assert install.returncode == 1
+    assert stranger.model_partition.read_bytes().startswith(model.data)
+
+
+def test_an_install_that_is_stopped_says_that_the_model_is_gone(network, tmp_path, first):
+    install = cut_an_install(network, first, tmp_path / "new.oido")
+    install.send_signal(signal.SIGINT)
+    assert "it has no model until this is run again" in install.communicate(timeout=30)[1]
+    assert install.returncode == 130
+
+
+async def test_the_bridge_replaces_a_lost_model_though_its_write_is_broken_off(
+    network, tmp_path, home_file, model
+):
+    blank = tmp_path / "blank"
+    blank.write_bytes(b"\xff" * 4096)
+    with Satellite(network, tmp_path, "first", model=blank) as first:
+        relay, passed = network.relay(first.port), count()
+
+        def on_request(_):
+            if next(passed) == 50:
+                asyncio.run(displace_the_write())
+
+        async def displace_the_write():
+            """It ends the write but not the connection, as a restart does on a serial line."""
+            async with assistant.connect(first) as other:
+                await other.ask(Operation.BEGIN, Target.MODEL, 1, 1)
+
+        relay.on_request = on_request
+        device = f"esphome://127.0.0.1:{relay.port}"
+        with Serve(network, tmp_path, "--home", home_file, "--device", device) as bridge:
+            await asyncio.to_thread(eventually, lambda: "first is ready" in bridge.log, 120)
+            assert bridge.log.count(f"it has lost its model; installing {model.name}") == 2
+            assert await hears(bridge, COMMAND)
 
 
 async def test_a_bad_or_oversized_grammar_is_refused_with_its_cause(network, first):

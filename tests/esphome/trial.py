@@ -31,4 +31,15 @@ def altered(model, size=0, memory=0):
     """A model with padding, or that claims to need `memory`. Only the engine would object."""
     body = bytearray(bytes(model[16:]).ljust(size - 16))
     struct.pack_into("<2I", body, 24, 0, memory)
+    return _with_body(model, body)
+
+
+def renamed(model, start):
+    """As good a model, with another hash: `start` replaces the start of its name."""
+    body = bytearray(model[16:])
+    body[32 : 32 + len(start)] = start.encode()
+    return _with_body(model, body)
+
+
+def _with_body(model, body):
     return bytes(model[:8]) + struct.pack("<II", 16 + len(body), zlib.crc32(body)) + body

@@ -5,8 +5,8 @@ and an ordinary command must soon work again. Each function gives the routes to 
 """
 
 import argparse
-import asyncio
 import random
+import secrets
 import signal
 import socket
 import statistics
@@ -17,17 +17,15 @@ from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from subprocess import PIPE
 
 import numpy as np
-import pytest
 from wyoming.audio import AudioChunk, AudioStart
 from wyoming.event import read_event, write_event
 
-from oido.core.link import LinkError
-from oido.links import connect
-from oido.links.address import parse_address
 from oido.model import Model
-from tests.bridge.client import NATIVE
+from tests.bridge.client import NATIVE, OIDO
+from tests.esphome.trial import renamed
 from tests.reliability.installation import BRIDGE_PORT, RECOVERY_S, ROUTES, installed
 from tests.rig.hass import eventually
 from tests.speech import RATE, STORY, say, trimmed
@@ -56,6 +54,27 @@ def talk_to_a_phone(house, rng, route, strike):
     assert house.send(route, trimmed(say(DANGEROUS)), before_end) == []
 
 
+def strike_after(relay, size, strike):
+    """An event for when `size` bytes of requests have passed, and `strike` has been called."""
+    struck = threading.Event()
+
+    def on_request(data):
+        nonlocal size
+        size -= len(data)
+        if size < 0 and not struck.is_set():
+            strike()
+            struck.set()
+
+    relay.on_request = on_request
+    return struck
+
+
+def restart_dongle(house):
+    house.usb.pull()
+    house.dongle.start()
+    house.usb.plug_in()
+
+
 def satellite_killed(house, rng):
     with talking_to_the_satellite(house, rng):
         house.satellite.kill()
@@ -72,9 +91,7 @@ def satellite_frozen(house, rng):
 
 def dongle_killed(house, rng):
     talk_to_a_phone(house, rng, "bridge", house.dongle.kill)
-    house.usb.pull()
-    house.dongle.start()
-    house.usb.plug_in()
+    restart_dongle(house)
     return ["bridge"]
 
 
@@ -129,22 +146,14 @@ def serial_garbage(house, rng):
 
 def grammar_write_cut(house, rng):
     """The power fails halfway through a save to flash, and again while the grammar is resent."""
-    satellite, struck = house.satellite, threading.Event()
-    left = rng.randrange(20_000, 200_000)
-
-    def on_request(data):
-        nonlocal left
-        left -= len(data)
-        if left < 0:
-            house.wifi.on_request = lambda data: None
-            satellite.process.kill()
-            struck.set()
-
+    satellite = house.satellite
     satellite.kill()
     with satellite.grammar_partition.open("r+b") as flash:
         flash.seek(rng.randrange(100_000))
         flash.write(b"\xff" * 100_000)
-    house.wifi.on_request = on_request
+    struck = strike_after(
+        house.wifi, rng.randrange(20_000, 200_000), lambda: satellite.process.kill()
+    )
     satellite.start()
     assert struck.wait(RECOVERY_S)
     satellite.kill()
@@ -152,24 +161,42 @@ def grammar_write_cut(house, rng):
     return ["satellite"]
 
 
+def start_install(house, device, rng, strike):
+    """`oido model install` of a model that `device` lacks. It returns once it has been struck."""
+    model, path = Model.load(), house.folder / "other.oido"
+    path.write_bytes(renamed(model.data, secrets.token_hex(2)))
+    relay = house.network.relay(device.port)
+    struck = strike_after(relay, rng.randrange(20_000, len(model.data)), lambda: strike(relay))
+    command = [*OIDO, "model", "install", path, "--device", f"esphome://127.0.0.1:{relay.port}"]
+    house.installer = house.network.start(command, stdout=PIPE, stderr=PIPE, text=True)
+    assert struck.wait(RECOVERY_S)
+    return path.read_bytes()
+
+
 def model_write_cut(house, rng):
-    """The one fault that takes a person, who must run the install again."""
-    satellite, model = house.satellite, Model.load()
-    address = parse_address(f"esphome://127.0.0.1:{house.network.forward(satellite.port)}")
-    cut = rng.randrange(20_000, len(model.data) // 2)
-
-    async def install():
-        with pytest.raises(LinkError):
-            async with connect(address) as link:
-                other = bytes(model.data[:4096]).ljust(len(model.data), b"\0")
-                await link.device.install_model(other, 1, lambda n: n > cut and satellite.kill())
+    """The power or the network fails under `oido model install`, which must finish even so."""
+    satellite, power = house.satellite, rng.random() < 0.6
+    data = start_install(
+        house, satellite, rng, lambda relay: satellite.process.kill() if power else relay.drop()
+    )
+    if power:
+        satellite.kill()
         satellite.start()
-        async with connect(address) as link:
-            assert not link.device.info.model_hash and link.device.info.problem
-            assert await link.device.install_model(bytes(model.data), model.hash)
-
-    asyncio.run(install())
+    output, errors = house.installer.communicate(timeout=RECOVERY_S)
+    assert house.installer.returncode == 0 and "now has" in output, errors
+    assert errors.count("the install goes on when the device is back") == 1, errors
+    assert satellite.model_partition.read_bytes().startswith(data)
     return ["satellite", "lent"]
+
+
+def installer_killed(house, rng):
+    """Perhaps with the device, as in a power cut. The bridge must give that a model."""
+    start_install(house, house.dongle, rng, lambda _: house.installer.kill())
+    house.installer.communicate()
+    if rng.random() < 0.6:
+        house.dongle.kill()
+        restart_dongle(house)
+    return ["bridge"]
 
 
 @contextmanager
@@ -237,6 +264,7 @@ PLAN = {
     serial_garbage: 25,
     grammar_write_cut: 20,
     model_write_cut: 5,
+    installer_killed: 5,
     client_never_stops: 15,
     client_never_reads: 10,
 }

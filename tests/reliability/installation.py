@@ -40,6 +40,7 @@ class Installation:
             "bridge": hass.add_pipeline("Bridge", "stt.oido"),
         }
         self.obeyed = 0
+        self.installer = None
         self._counts = {route: count() for route in ROUTES}
         for route in ROUTES:
             self.recover(route)

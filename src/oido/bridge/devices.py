@@ -1,13 +1,16 @@
-"""Keeps a device connected, supplied with the grammar and in the pool."""
+"""Keeps a device connected, supplied with a model and the grammar, and in the pool."""
 
 import asyncio
 import logging
 
+from oido.core.device import Device
 from oido.core.errors import OidoError
 from oido.core.hearing import Hearing
+from oido.core.link import LinkError, Status, StatusError
 from oido.core.pool import Pool
 from oido.links import Link, connect
 from oido.links.address import Address
+from oido.model import Model
 
 from .grammars import Grammars
 
@@ -24,8 +27,12 @@ OPEN_VOCABULARY_CURE = (
 
 
 class Keeper:
-    def __init__(self, address: Address, pool: Pool, grammars: Grammars, commands: bool) -> None:
-        """`commands`: whether free text is of no use."""
+    def __init__(
+        self, address: Address, pool: Pool, grammars: Grammars, commands: bool, spare: Model
+    ) -> None:
+        """`commands`: whether free text is of no use. `spare`: for a device that loses its own."""
+        self._spare = spare
+        self._spare_failed = False
         self._commands = commands
         self._address = address
         self._pool = pool
@@ -52,6 +59,7 @@ class Keeper:
 
     async def _attend(self, link: Link) -> None:
         device = link.device
+        self._spare_failed = False
         while not link.lost.is_set():
             outdated = self._grammars.outdated
             info = await device.refresh()
@@ -73,8 +81,28 @@ class Keeper:
             else:
                 self._pool.remove(device)
                 self._report(logging.WARNING, f"no model: {info.problem}")
+                if not (info.busy or self._spare_failed) and await self._install_spare(device):
+                    continue
             await _any_of(outdated, link.lost, limit_s=_CHECK_S)
         raise OidoError("the connection was lost")
+
+    async def _install_spare(self, device: Device) -> bool:
+        """Whether it now has a model."""
+        spare, begun = self._spare, False
+
+        def on_progress(_: int) -> None:
+            nonlocal begun
+            begun = True
+            self._report(logging.WARNING, f"it has lost its model; installing {spare.name}")
+
+        try:
+            await device.install_model(bytes(spare.data), spare.hash, on_progress, spare=True)
+        except LinkError as error:
+            # A write that was broken off is tried again, but not one that the flash has failed.
+            refused = isinstance(error, StatusError) and error.status is Status.REFUSED
+            self._spare_failed = begun and refused
+            return False
+        return True
 
     def _report(self, level: int, state: str) -> None:
         """Says each thing once, however many attempts fail in the same way."""

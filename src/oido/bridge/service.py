@@ -45,7 +45,8 @@ class Bridge:
         self._grammar: Grammar | None = None
         self._commands = not settings.open_vocabulary
         self._keepers = [
-            Keeper(each, self._pool, self._grammars, self._commands) for each in settings.devices
+            Keeper(each, self._pool, self._grammars, self._commands, settings.model)
+            for each in settings.devices
         ]
         self._hearing = hearing = settings.model.hearing
         if settings.embedded and not hearing.takes_commands:
