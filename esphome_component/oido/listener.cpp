@@ -140,7 +140,9 @@ void Listener::report_(Turn &turn) {
              turn.latency_ms);
   }
 #ifdef USE_TEXT_SENSOR
-  if (this->result_text_sensor_ && result.kind != OIDO_NONE) {
+  // Home Assistant would keep the room's talk in its history.
+  const bool is_for_device = !continuous || result.kind == OIDO_COMMAND;
+  if (this->result_text_sensor_ && result.kind != OIDO_NONE && is_for_device) {
     // Home Assistant refuses a state of more than 255 characters.
     const std::string_view text = result.text;
     const size_t size = text.size() <= 255 ? text.size() : text.rfind(' ', 255);

@@ -232,6 +232,19 @@ async def test_continuous_listening_gives_only_text_and_phrases(satellite, assis
     await event(satellite, "microphone_off")
 
 
+async def test_continuous_listening_keeps_the_rooms_talk_on_the_device(satellite):
+    satellite.send("continuous")
+    satellite.play(then_quiet(say(COMMAND)))
+    talk = await event(satellite, "free_text")
+    assert [line for line in satellite.log.splitlines() if talk in line and line[0] != "@"] == []
+
+    async with connect(satellite) as assistant:
+        await until(lambda: "Text" in assistant.states)
+        assert assistant.states["Text"] == ""
+        satellite.play(then_quiet(quiet(0.3), say(BELL)))
+        await until(lambda: assistant.states["Text"] == BELL)
+
+
 async def test_continuous_listening_ignores_what_the_device_plays(satellite):
     satellite.send("hold on", "continuous", "music on")
     satellite.play(then_quiet(quiet(0.3), say(BELL)))
