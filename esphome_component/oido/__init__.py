@@ -17,7 +17,7 @@ from esphome.const import (
 from esphome.core import CORE
 from esphome.types import ConfigType
 
-from . import build, checks
+from . import access, build, checks
 from .const import (
     CONF_GRAMMAR_SAVE_DELAY,
     CONF_GRAMMAR_SPACE,
@@ -114,6 +114,7 @@ async def to_code(config: ConfigType) -> None:
     if whistle:
         cg.add_define("USE_OIDO_WHISTLE")
     ota.request_ota_state_listeners()
+    access.to_code(CORE.config)
 
     recognizer = await _component(config, CONF_RECOGNIZER_ID)
     listener = await _component(config, CONF_ID, recognizer)

@@ -12,6 +12,7 @@ from esphome.const import CONF_ID, CONF_MICROPHONE, CONF_MODEL, CONF_PLATFORM
 from esphome.core import CORE
 from esphome.types import ConfigType
 
+from . import access
 from .const import (
     CONF_LANGUAGE,
     CONF_ON_PHRASE,
@@ -50,14 +51,7 @@ def check(config: ConfigType) -> None:
         ]
     elif not CORE.is_host:
         problems.append("Oído needs the vector unit of an ESP32-S3; use a board with that chip")
-    updates = [each for each in full.get("ota", []) if each[CONF_PLATFORM] == "esphome"]
-    if CONF_MICROPHONE in config and any(
-        not {"password", "encryption"} & set(it) for it in updates
-    ):
-        _LOGGER.warning(
-            "Anyone on the network can replace this firmware and listen to the room; give `api:` "
-            "an encryption key, and add `encryption:` under `ota:`"
-        )
+    problems += access.problems(full)
     if problems:
         raise cv.MultipleInvalid([cv.Invalid(problem) for problem in problems])
     if CONF_MICROPHONE in config:

@@ -40,6 +40,10 @@ def test_a_board_generates_its_project(network, tmp_path, board, model):
         assert len(slots) == 1 and size >= 14_500_000
     else:
         assert len(slots) == 2 and min(slots) >= 3_500_000
+        # The component sets this switch of ESPHome's, which must still be the one that it reads.
+        sources, switch = project / "src/esphome", "USE_OTA_ENCRYPTION_REQUIRED"
+        assert f"#define {switch}" in (sources / "core/defines.h").read_text()
+        assert switch in (sources / "components/esphome/ota/ota_esphome.cpp").read_text()
     assert (project / "model.oido").read_bytes() == bytes(model.data)
 
     components = yaml.safe_load((project / "src/idf_component.yml").read_text())["dependencies"]

@@ -56,6 +56,7 @@ BUNDLED = ROOT / "models" / "english.oido"
                 "or set `send_audio: true`",
                 "remove `ota:` or `ota_slots: false`",
                 "remove it or `improv_serial:`",
+                "give `api:` an `encryption:` `key:`, or `ota:` a `password:`",
             ],
         ),
         (
@@ -66,6 +67,15 @@ BUNDLED = ROOT / "models" / "english.oido"
                 "voice_assistant": {"microphone": ["words", "room"]},
             },
             ["an ESP32-S3; use a board", "give `oido:` the real microphone", "remove the other"],
+        ),
+        (
+            {
+                "wifi": {"ssid": "home", "ap": {}},
+                "captive_portal": {},
+                "web_server": {},
+                "ota": [{"platform": "esphome", "password": ""}],
+            },
+            ["or `ota:` a `password:`", "give `web_server:` `auth:`", "give `ap:` under `wifi:`"],
         ),
         (
             {"oido": {"microphone": "room", "on_phrase": [{"phrases": "💡", "then": []}]}},
@@ -81,13 +91,25 @@ BUNDLED = ROOT / "models" / "english.oido"
             ["give `url:` and `sha256:`", "list each way of saying it"],
         ),
     ],
-    ids=["small board", "audio", "wiring", "other chip", "unsayable", "options"],
+    ids=["small board", "audio", "wiring", "other chip", "open updates", "unsayable", "options"],
 )
 def test_each_problem_is_refused_with_its_cure(run, sections, cures):
     done = run("config", **sections)
 
     assert done.returncode != 0
     assert [cure for cure in cures if cure not in done.stdout] == [], done.stdout
+
+
+def test_updates_with_passwords_are_accepted(run):
+    done = run(
+        "config",
+        wifi={"ssid": "home", "ap": {"password": "long enough"}},
+        captive_portal={},
+        web_server={"ota": False},
+        ota=[{"platform": "esphome", "password": "secret"}],
+    )
+    assert done.returncode == 0, done.stdout
+    assert "add `encryption:` under `api:`" in done.stdout
 
 
 def test_audio_may_leave_the_device_if_the_user_says_so(run):

@@ -23,6 +23,7 @@ api:
   encryption:
   reboot_timeout: 0s
 
+# The component makes this ask for the API's key.
 ota:
   - platform: esphome
     id: updates
@@ -101,6 +102,9 @@ switch:
       - microphone.mute: room
     turn_off_action:
       - microphone.unmute: room
+    # Otherwise it is saved up to a minute later, and a power cut before that would unmute it.
+    on_turn_on:
+      - lambda: global_preferences->sync();
 
 sensor:
   - platform: oido
