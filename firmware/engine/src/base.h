@@ -22,6 +22,13 @@
 #define OIDO_FASTEST(name) name##_plain
 #endif
 
+// The same, for a loop that has a twin in AVX2 as well.
+#ifdef __x86_64__
+#define OIDO_WIDEST(name) (__builtin_cpu_supports("avx2") ? name##_avx2 : name##_plain)
+#else
+#define OIDO_WIDEST OIDO_FASTEST
+#endif
+
 // Costs are negative log-probabilities, in these units.
 #define OIDO_NAT 16
 
@@ -58,6 +65,12 @@ static inline float oido_inverse_root(float value) {
   float root = oido_from_bits(0x5F375A86 - (int32_t)((uint32_t)oido_bits(value) >> 1));
   for (int step = 0; step < 3; step++) root *= 1.5f - 0.5f * value * root * root;
   return root;
+}
+
+// For a positive value.
+static inline float oido_reciprocal(float value) {
+  float root = oido_inverse_root(value);
+  return root * root;
 }
 
 static inline size_t oido_text_bytes(const char *text) {

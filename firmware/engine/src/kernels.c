@@ -45,15 +45,9 @@ void oido_product_plain(const oido_block *block, const oido_frames *frames, floa
 
 void oido_product(const oido_block *block, const oido_frames *frames, float *out,
                   uint32_t out_stride, bool add, int64_t *sums) {
-#if defined(__XTENSA__)
-  oido_product_kernel *kernel = oido_product_pie;
-#elif defined(__x86_64__)
-  oido_product_kernel *kernel =
-      __builtin_cpu_supports("avx2") ? oido_product_avx2 : oido_product_plain;
-#elif defined(__aarch64__)
-  oido_product_kernel *kernel = oido_product_neon;
+#ifdef __aarch64__
+  oido_product_neon(block, frames, out, out_stride, add, sums);
 #else
-  oido_product_kernel *kernel = oido_product_plain;
+  OIDO_WIDEST(oido_product)(block, frames, out, out_stride, add, sums);
 #endif
-  kernel(block, frames, out, out_stride, add, sums);
 }

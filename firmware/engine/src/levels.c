@@ -18,11 +18,6 @@
 // A nat is 8.7 half decibels.
 #define CODES_PER_8192_LEVELS 69
 
-static float inverse(float value) {
-  float root = oido_inverse_root(value);
-  return root * root;
-}
-
 void oido_add_samples(oido_loudness *loudness, const int16_t *samples, uint32_t count) {
   oido_loudness totals = *loudness;
   for (uint32_t i = 0; i < count; i++) {
@@ -86,7 +81,7 @@ void oido_normalize_utterance(int16_t *levels, uint32_t hops) {
   oido_statistics statistics;
   float *squares = statistics.gains;
   for (uint32_t band = 0; band < OIDO_BANDS; band++) {
-    float rest = (float)(sums[band] % (int32_t)hops) * inverse((float)hops);
+    float rest = (float)(sums[band] % (int32_t)hops) * oido_reciprocal((float)hops);
     statistics.means[band] = (float)(sums[band] / (int32_t)hops) + rest;
     squares[band] = 0;
   }
@@ -98,9 +93,9 @@ void oido_normalize_utterance(int16_t *levels, uint32_t hops) {
     }
   }
   for (uint32_t band = 0; band < OIDO_BANDS; band++) {
-    float variance = squares[band] * inverse((float)(hops - 1));
+    float variance = squares[band] * oido_reciprocal((float)(hops - 1));
     float deviation = variance * oido_inverse_root(variance);
-    statistics.gains[band] = inverse((deviation + DEVIATION_EPSILON) * OIDO_FEATURE_STEP);
+    statistics.gains[band] = oido_reciprocal((deviation + DEVIATION_EPSILON) * OIDO_FEATURE_STEP);
   }
   standardize(&statistics, levels, hops);
 }

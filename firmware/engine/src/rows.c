@@ -5,12 +5,6 @@
 #define NORM_EPSILON 1e-5f
 #define LEAST_PEAK 1e-12f
 
-#ifdef __x86_64__
-#define WIDEST(name) (__builtin_cpu_supports("avx2") ? name##_avx2 : name##_plain)
-#else
-#define WIDEST OIDO_FASTEST
-#endif
-
 void oido_curve_plain(const oido_piece *middle, float *row, uint32_t count) {
   for (uint32_t n = count / 4; n; n--, row += 4) {
     int32_t places[4];
@@ -27,7 +21,7 @@ void oido_curve_plain(const oido_piece *middle, float *row, uint32_t count) {
 }
 
 void oido_apply_curve(const oido_piece *curve, float *row, uint32_t count) {
-  WIDEST(oido_curve)(curve + OIDO_CURVE_PIECES / 2, row, count);
+  OIDO_WIDEST(oido_curve)(curve + OIDO_CURVE_PIECES / 2, row, count);
 }
 
 static float total(const float lanes[4]) { return (lanes[0] + lanes[1]) + (lanes[2] + lanes[3]); }
@@ -54,8 +48,7 @@ void oido_standardize_plain(const oido_norm *norm, const float *row, float *out,
 void oido_normalize(const oido_norm *norm, const float *row, float *out, uint32_t count) {
   _Alignas(OIDO_ALIGNMENT) float moments[8];
   OIDO_FASTEST(oido_moments)(row, count, moments);
-  float share = oido_inverse_root((float)count);
-  share *= share;
+  float share = oido_reciprocal((float)count);
   float mean = total(moments) * share;
   float variance = total(moments + 4) * share - mean * mean;
   float scale = oido_inverse_root(OIDO_MAX(variance, 0) + NORM_EPSILON);
@@ -78,9 +71,9 @@ void oido_round_row_plain(const float *row, int8_t *codes, uint32_t count, float
 }
 
 float oido_quantize(const float *row, int8_t *codes, uint32_t count) {
-  float peak = oido_from_bits(WIDEST(oido_peak_bits)(row, count)) + LEAST_PEAK;
+  float peak = oido_from_bits(OIDO_WIDEST(oido_peak_bits)(row, count)) + LEAST_PEAK;
   float root = oido_inverse_root(peak);
-  WIDEST(oido_round_row)(row, codes, count, 127 * root * root);
+  OIDO_WIDEST(oido_round_row)(row, codes, count, 127 * root * root);
   return peak * (1.0f / 127);
 }
 

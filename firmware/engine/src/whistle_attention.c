@@ -121,7 +121,7 @@ static void look(whistle_network *network, const whistle_view *view, cached_head
   for (uint32_t query = 0; query < count; query++, weights += slots) {
     float *scores = scratch->rows + query * slots;
     for (uint32_t slot = view->filled; slot < filled; slot++) scores[slot] = UNSEEN_SCORE;
-    float share = whistle_reciprocal(oido_exponentiate(curve, scores, filled));
+    float share = oido_reciprocal(oido_exponentiate(curve, scores, filled));
     oido_multiply(scores, cached.value_scales, scores, filled);
     scratch->head_scales[query] = oido_quantize(scores, weights, filled) * share;
     memset(weights + filled, 0, slots - filled);

@@ -1,12 +1,6 @@
 // The plain kernels, which define the right results, and the choice among their twins.
 #include "whistle_kernels.h"
 
-#ifdef __x86_64__
-#define FASTEST(name) (__builtin_cpu_supports("avx2") ? name##_avx2 : name##_plain)
-#else
-#define FASTEST OIDO_FASTEST
-#endif
-
 void oido_fill_codebook(whistle_codebook *book, uint32_t bits, const int8_t levels[16],
                         float step) {
   book->bits = bits;
@@ -40,7 +34,7 @@ void oido_codebook_sums(const whistle_codebook *book, const uint8_t *indices, co
 #ifdef __aarch64__
   oido_codebook_sums_neon(book, indices, codes, frames, sums);
 #else
-  FASTEST(oido_codebook_sums)(book, indices, codes, frames, sums);
+  OIDO_WIDEST(oido_codebook_sums)(book, indices, codes, frames, sums);
 #endif
 }
 
@@ -63,5 +57,5 @@ void oido_fine_product_plain(const int16_t *left, const int16_t *right, int16_t 
 
 void oido_fine_product(const int16_t *left, const int16_t *right, int16_t *out, uint32_t rows,
                        uint32_t depth, uint32_t slabs) {
-  FASTEST(oido_fine_product)(left, right, out, rows, depth, slabs);
+  OIDO_WIDEST(oido_fine_product)(left, right, out, rows, depth, slabs);
 }

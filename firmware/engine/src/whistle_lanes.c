@@ -30,7 +30,7 @@ static __attribute__((noinline)) void balance(const float *restrict from, float 
   float shares[WHISTLE_LANES];
   UNROLLED(i, WHISTLE_LANES) {
     const float *row = from + i * WHISTLE_LANES;
-    shares[i] = whistle_reciprocal((row[0] + row[1]) + (row[2] + row[3]));
+    shares[i] = oido_reciprocal((row[0] + row[1]) + (row[2] + row[3]));
   }
   UNROLLED(i, WHISTLE_LANES) UNROLLED(j, WHISTLE_LANES) {
     to[j * WHISTLE_LANES + i] = from[i * WHISTLE_LANES + j] * shares[i];

@@ -47,7 +47,7 @@ static void choose_conditions(whistle_network *network, const whistle_mixer *mix
   }
   const oido_piece *curve = whistle_pieces(network, OIDO_CURVE_EXP);
   float sum = oido_exponentiate(curve, chances, WHISTLE_CONDITIONS);
-  round_row(chances, LENGTH * whistle_reciprocal(sum), scratch->half, WHISTLE_CONDITIONS);
+  round_row(chances, LENGTH * oido_reciprocal(sum), scratch->half, WHISTLE_CONDITIONS);
   oido_fine_product(scratch->half, mixer->conditions, scratch->conditions, 1, WHISTLE_CONDITIONS,
                     width / WHISTLE_SLAB);
 }

@@ -9,7 +9,7 @@ float oido_whistle_dot(const float *a, const float *b, uint32_t count) {
 }
 
 float oido_whistle_unit_gain(float squares, uint32_t count) {
-  return oido_inverse_root(squares * whistle_reciprocal((float)count) + NORM_EPSILON);
+  return oido_inverse_root(squares * oido_reciprocal((float)count) + NORM_EPSILON);
 }
 
 void oido_whistle_normalize(const float *gains, const float *row, float *out, uint32_t count) {

@@ -7,12 +7,6 @@
 
 #define UNROLLED(i, count) _Pragma("GCC unroll 8") for (uint32_t i = 0; i < (count); i++)
 
-// For a positive value.
-static inline float whistle_reciprocal(float value) {
-  float root = oido_inverse_root(value);
-  return root * root;
-}
-
 float oido_whistle_dot(const float *a, const float *b, uint32_t count);
 
 // What brings a row whose squares have this sum to a root mean square of 1.

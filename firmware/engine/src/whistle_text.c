@@ -115,7 +115,7 @@ static float probability(const whistle_network *network, float *logits, uint32_t
   for (; count % 4; count++) logits[count] = -1e9f;
   const oido_piece *curve = whistle_pieces(network, OIDO_CURVE_EXP);
   float sum = oido_exponentiate(curve, logits, count);
-  return logits[token] * whistle_reciprocal(sum);
+  return logits[token] * oido_reciprocal(sum);
 }
 
 static uint32_t digest_of(uint32_t digest, const float *logits, uint32_t count) {
@@ -150,7 +150,7 @@ bool oido_whistle_write(whistle_network *network, whistle_writing *writing) {
     writing->digest = digest_of(writing->digest, logits, sizes->text_tokens);
     choice next = choose(network, logits, writing->names, &transcript);
     probabilities += probability(network, logits, next.token);
-    float mean = probabilities * whistle_reciprocal((float)steps);
+    float mean = probabilities * oido_reciprocal((float)steps);
     writing->confidence = (uint32_t)oido_round(100 * mean, 0, 100);
 
     // A token that only a name lifted is taken back if that name goes no further. Otherwise a home
