@@ -1,8 +1,11 @@
+import os
+
 import pytest
 
 from oido.engine import Grammar, Recognizer
 from oido.home import grammar_from_files
 from oido.model import Model
+from simulator import toolchain
 from tests.speech import ROOT
 
 
@@ -26,3 +29,11 @@ def recognizer(model):
 @pytest.fixture(scope="session")
 def example_grammar(model):
     return Grammar(model, grammar_from_files(ROOT / "examples/home.yaml", [], model.units).data)
+
+
+@pytest.fixture(scope="session")
+def cross_tools():
+    """The folder of s3-gcc and qemu-xtensa. Without one the test is skipped, except in CI."""
+    if not toolchain.is_installed() and not os.environ.get("CI"):
+        pytest.skip("no cross toolchain; `script/setup chip` sets it up")
+    return toolchain.install()

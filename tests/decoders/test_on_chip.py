@@ -13,7 +13,6 @@ from oido.subwords import LONGEST_SPELLING
 from simulator.engine import Region
 from tests.decoders.rig import Rig, reading_logits, scores
 from tests.decoders.test_text import random_ctc, random_frames, random_transducer
-from tests.simulator.conftest import cross_tools  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("cross_tools")
 

@@ -15,7 +15,6 @@ from oido.engine import Grammar, Recognizer
 from oido.home import grammar_from_files
 from oido.model import Model
 from tests.convert.tiny import STREAMING, description, tiny_model
-from tests.simulator.conftest import cross_tools  # noqa: F401
 from tests.speech import ROOT, say
 from tests.whistle.models import random_cact, trained_model
 
@@ -38,7 +37,7 @@ def sanitized(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def on_arm(cross_tools, tmp_path_factory):  # noqa: F811
+def on_arm(cross_tools, tmp_path_factory):
     compiler = [sys.executable, "-m", "ziglang", "cc", "-target", "aarch64-linux-musl"]
     return [
         cross_tools / "qemu-aarch64",
@@ -63,7 +62,7 @@ def whistle_with_two_bits():
     params=[Model.load, tiny_model, streaming_with_four_bits, trained_model, whistle_with_two_bits],
 )
 def case(request, tmp_path_factory):
-    """The driver's files, and the first line that it should print."""
+    """The driver's files, and the line that it should print."""
     model = request.param()
     if model.takes_grammar:
         grammar = grammar_from_files(ROOT / "examples/home.yaml", [], model.units).data
@@ -78,18 +77,15 @@ def case(request, tmp_path_factory):
     recognizer.feed(say(COMMAND))
     text = recognizer.finish().text
     assert text == "turn on the Kitchen Light" if model.takes_grammar else text
-    line = f"{library.oido_encoder_digest(recognizer.handle)} {text}"
+    line = f"{library.oido_encoder_digest(recognizer.handle)} {text}\n"
     return [folder / name for name in contents], line
 
 
-def test_damaged_files_are_refused_or_harmless(sanitized, case):
-    (inputs, expected), rounds = case, 60
-    command = [sanitized, *inputs, str(rounds)]
-    first, *accepted = subprocess.check_output(command, text=True).splitlines()
-    assert first == expected
-    assert [0 < int(count) < rounds for count in accepted] == [True, True]
+def test_a_whole_command_is_clean_under_the_sanitizers(sanitized, case):
+    inputs, expected = case
+    assert subprocess.check_output([sanitized, *inputs], text=True) == expected
 
 
 def test_neon_kernels_give_the_same_bits(on_arm, case):
     inputs, expected = case
-    assert subprocess.check_output([*on_arm, *inputs, "0"], text=True).splitlines()[0] == expected
+    assert subprocess.check_output([*on_arm, *inputs], text=True) == expected

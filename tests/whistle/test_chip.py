@@ -12,7 +12,6 @@ from oido.core.grammar.bias import compile_names
 from oido.engine import Grammar
 from oido.model import Model
 from oido.whistle.shape import published
-from tests.simulator.conftest import cross_tools  # noqa: F401
 
 from .models import RUNNER_UP, spoken, trained_model
 

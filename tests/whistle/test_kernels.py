@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 from oido.binding import library
-from tests.simulator.conftest import cross_tools  # noqa: F401
 from tests.simulator.test_kernels import chip, codes, program  # noqa: F401
 
 ROWS, GROUP = 16, 128
