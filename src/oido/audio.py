@@ -84,6 +84,15 @@ def _blocks(descriptor: int, on_length: Callable[[float], object] | None) -> Ite
         yield to_samples(resampler.resample_chunk(np.zeros(0, np.float32), last=True))
 
 
+def _cause(error: soundfile.LibsndfileError) -> str:
+    if error.code == _UNRECOGNISED:
+        return "not audio in WAV, FLAC, MP3 or Ogg; convert other formats with ffmpeg"
+    detail = error.error_string.removeprefix("Error : ").rstrip(".")
+    if detail == "unknown error in flac decoder":  # all that it says of FLAC inside Ogg
+        return "FLAC inside Ogg, which can't be read, or damaged FLAC; convert it with ffmpeg"
+    return f"not audio, or damaged or cut off ({detail}); copy it again, or convert it"
+
+
 def read_blocks(
     path: Path, on_length: Callable[[float], object] | None = None
 ) -> Iterator[Samples]:
@@ -99,12 +108,7 @@ def read_blocks(
     except OSError as error:
         raise OidoError(f"{path}: {error.strerror}") from error
     except soundfile.LibsndfileError as error:
-        if error.code == _UNRECOGNISED:
-            cause = "not audio in WAV, FLAC, MP3 or Ogg; convert other formats with ffmpeg"
-        else:
-            detail = error.error_string.removeprefix("Error : ").rstrip(".")
-            cause = f"not audio, or damaged or cut off ({detail})"
-        raise OidoError(f"{path}: {cause}") from error
+        raise OidoError(f"{path}: {_cause(error)}") from error
 
 
 def read_samples(path: Path) -> Samples:

@@ -119,6 +119,13 @@ def test_cut_off_audio_is_named(oido, tmp_path, suffix):
     assert "cut off" in error
 
 
+def test_flac_inside_ogg_is_named(oido):
+    """The file is 10 ms of silence, from `ffmpeg -c:a flac`."""
+    status, lines, (error,) = oido("transcribe", ROOT / "tests/cli/flac.oga")
+    assert (status, lines) == (1, [])
+    assert "FLAC inside Ogg" in error and "convert it" in error
+
+
 def test_samples_that_are_no_numbers_spoil_nothing(oido, tmp_path):
     samples = soxr.resample(np.concatenate([quiet(1), say(COMMAND)]) / 32768, RATE, 48_000)
     samples[:4] = np.nan, np.inf, -np.inf, 1e30
