@@ -167,6 +167,11 @@ def test_the_engine_opens_a_grammar_of_any_names(model):
     assert Grammar(model, grammar.data).hash == grammar.hash
 
 
+@pytest.mark.parametrize("language", ["en", "es"])
+def test_a_pronunciation_may_have_more_digits_than_python_converts(language):
+    assert Speller({"lamp": "1" * 5000 + ".5"}, language).forms("lamp")
+
+
 def test_every_form_of_any_text_has_a_sound():
     texts = ["hh", "eee", "h'h", "'s", "x's", "0", "00", "1" * 40, "9.99", "1st2nd", "½", "a'b'c"]
     for text in texts:

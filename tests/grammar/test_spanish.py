@@ -232,6 +232,11 @@ def test_names_that_only_their_spelling_tells_apart_are_not_obeyed():
     assert not heard(graph, "apaga valla") and not heard(graph, "apaga baya")
 
 
+@pytest.mark.parametrize("language", ["es-MX", "Español", "Spanish"])
+def test_a_file_may_give_its_language_by_name(language):
+    assert heard(graph_of(None, sentences("ve") | {"language": language}, language="es"), "ve")
+
+
 def test_sentences_must_be_in_the_language_of_the_model():
     with pytest.raises(GrammarError, match=r"file0\.yaml: its language is 'en', .* only Spanish"):
         graph_of(None, sentences("go"), language="es")

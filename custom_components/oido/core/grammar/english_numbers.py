@@ -59,7 +59,7 @@ def amount(written: str) -> list[str]:
     if not fraction:
         return wholes
     ways = [f"{way} point {_one_by_one(fraction)}" for way in wholes]
-    if fraction == "5" and int(whole):
+    if fraction == "5" and whole.strip("0"):
         ways += [f"{way} and a half" for way in wholes]
     return ways
 

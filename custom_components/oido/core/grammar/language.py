@@ -119,7 +119,7 @@ class Language:
 
     def expect(self, written: str, source: str | None) -> None:
         """Refuses a file that says it is written in another language."""
-        if not written.lower().startswith(self.code):
+        if not written.lower().startswith((self.code, self.name.lower())):
             raise GrammarError(
                 f"its language is {quoted(written)}, but this model hears only {self.name}; "
                 "choose a model for that language",

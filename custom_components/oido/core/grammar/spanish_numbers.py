@@ -73,7 +73,7 @@ def amount(written: str) -> list[str]:
         return wholes
     decimals = _one_by_one(fraction) if fraction[0] == "0" else amount(fraction)[0]
     ways = [f"{wholes[0]} {point} {decimals}" for point in ("coma", "punto", "con")]
-    return [*ways, f"{wholes[0]} y medio"] if fraction == "5" and int(whole) else ways
+    return [*ways, f"{wholes[0]} y medio"] if fraction == "5" and whole.strip("0") else ways
 
 
 def temperature(written: str) -> list[str]:
