@@ -108,6 +108,11 @@ def test_custom_sentences_share_home_assistants_names_rules_lists_and_meanings()
     assert heard(graph, "set the porch lamp to teal") and heard(graph, "set the porch lamp to red")
 
 
+@pytest.mark.parametrize("intent", ["ShowPlaylists", "read_expansion_rules"])
+def test_an_intent_may_be_named_like_a_section(intent):
+    assert heard(graph_of(None, sentences("go", intent=intent)), "go")
+
+
 def test_values_are_filtered_by_their_context():
     pets = [{"in": "rex", "out": 1, "context": {"kind": "dog"}}, {"in": "tom", "out": 2}]
     block = {"requires_context": {"kind": "dog"}}

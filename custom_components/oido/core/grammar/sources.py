@@ -84,10 +84,10 @@ def _check(value: object, shape: Any, place: str, source: str) -> None:
         for key in (*value, *(key for key in _REQUIRED if key in shape and key not in value)):
             if inner := shape.get(key, shape.get(str)):
                 _check(value.get(key), inner, f"{place}.{key}".lstrip("."), source)
-                if place.endswith("expansion_rules"):
+                if shape is _SECTION["expansion_rules"]:
                     with blaming(f"the rule {quoted(str(key))}", source):
                         parse(value[key])
-                elif place.endswith("lists"):
+                elif shape is _SECTION["lists"]:
                     _check_list(str(key), value[key], source)
             elif (meant := str(key).strip().lower()) in shape:
                 # Home Assistant would pass over it, and with it a slot or a condition.
