@@ -127,6 +127,36 @@ def test_a_users_own_risky_words_are_guarded():
     assert [heard(graph, spoken).guarded for spoken in said] == [False, True, True]
 
 
+@pytest.mark.parametrize(
+    ("intent", "slot", "value", "guarded"),
+    [
+        ("HassTurnOff", "domain", "lock", True),
+        ("HassTurnOff", "domain", ["light", "lock"], True),
+        ("HassTurnOff", "name", "Side Door", True),
+        ("HassTurnOff", "name", "lock.side_door", True),
+        ("HassTurnOn", "device_class", "garage", True),
+        ("HassToggle", "name", "Garage Door", True),
+        ("HassTurnOn", "name", "Open Gate", True),
+        ("HassTurnOn", "name", "Side Door", False),
+        ("HassTurnOff", "device_class", "garage", False),
+        ("HassToggle", "name", "Kettle", False),
+    ],
+)
+def test_a_custom_sentence_is_guarded_however_it_gives_its_target(intent, slot, value, guarded):
+    lists = {"who": {"values": [{"in": "them", "out": value}]}}
+    fixed = sentences("let me in", intent=intent, block={"slots": {slot: value}})
+    listed = sentences(f"let {{who:{slot}}} in", intent=intent, lists=lists)
+    graph = graph_of(HOUSE, fixed, listed)
+    assert [heard(graph, f"let {who} in").guarded for who in ("me", "them")] == [guarded] * 2
+
+
+@pytest.mark.parametrize("value", ["Side Door", "(side|back) door"])
+def test_a_lock_in_a_plain_list_of_names_is_guarded(value):
+    lists = {"door": {"values": [value]}}
+    document = sentences("release the {door:name}", intent="HassTurnOff", lists=lists)
+    assert heard(graph_of(HOUSE, document), "release the side door").guarded
+
+
 def test_a_trigger_wins_over_a_built_in_sentence_and_a_decoy():
     graph = graph_of(HOUSE, triggers=["turn on the kettle", "did I lock the side door"])
     assert text_of(graph, "turn on the kettle") == "turn on the kettle"

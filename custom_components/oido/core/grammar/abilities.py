@@ -39,6 +39,7 @@ _COLOR_MODES = {
 _GUARDED = {
     "HassTurnOn": {"cover", "valve"},
     "HassSetPosition": {"cover", "valve"},
+    "HassToggle": {"cover", "valve"},
     "HassTurnOff": {"lock", "alarm_control_panel"},
 }
 

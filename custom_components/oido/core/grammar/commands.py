@@ -3,11 +3,11 @@
 from functools import partial
 
 from hassil.expression import ListReference
-from hassil.intents import RangeSlotList, SlotList, WildcardSlotList
+from hassil.intents import RangeSlotList, SlotList, TextSlotList, WildcardSlotList
 
 from . import abilities, manners
 from .graph import GUARDED, NOWHERE, WILDCARD, Call, Ending, State, Word, meaning_of, slot_of
-from .lists import inline_range, value_text
+from .lists import inline_range, value_text, wordings
 from .names import HERE, NAME_COST, NameList
 from .result import GrammarError, quoted
 from .sources import Block, Origin
@@ -143,15 +143,38 @@ class Command:
         cost = _ORIGIN_COSTS[block.origin] + len(self._free)
         if self._built_in and "name" not in self._of_home:
             cost += NAME_COST + 1 + (not here)
+        return Ending(cost, block.intent, meaning % 2**32, self._flags())
 
-        domains = {domain or "", *self._shop.names.domains(str(data.slots.get("name", "")))}
+    def _flags(self) -> int:
+        intent, domains, flags = self._block.intent, {self._domain() or ""}, 0
         if "name" in self._of_home:
             domains |= self._fit.domains
-        flags = GUARDED if abilities.is_guarded(block.intent, domains) else 0
         if not self._built_in:
-            words = " ".join([block.intent, *self._contents.texts])
-            flags |= manners.guard_of(words, self._shop.language.manners)
-        return Ending(cost, block.intent, meaning % 2**32, flags)
+            domains |= self._given_domains()
+            words = " ".join([intent, *self._contents.texts])
+            flags = manners.guard_of(words, self._shop.language.manners)
+            for name in self._given("name"):
+                flags |= self._shop.names.flags(name)
+        return flags | (GUARDED if abilities.is_guarded(intent, domains) else 0)
+
+    def _given_domains(self) -> set[str]:
+        """Those that the user's own slots and lists may pick out."""
+        domains, classes = self._given("domain"), self._given("device_class")
+        domains |= {e.domain for e in self._shop.home.entities if e.device_class in classes}
+        for name in self._given("name"):
+            # Home Assistant takes an entity's id for its name.
+            domains |= self._shop.names.domains(name) or set(name.split(".")[:-1])
+        return domains
+
+    def _given(self, slot: str) -> set[str]:
+        """The texts that the block or a list of values may put in a slot."""
+        values = [self._block.data.slots.get(slot)]
+        for reference in self._contents.lists:
+            listed = self._lists[reference.list_name]
+            if reference.slot_name == slot and isinstance(listed, TextSlotList):
+                values += [v.value_out or wordings(v, self._rules) for v in listed.values]
+        each = (one for value in values for one in (value if isinstance(value, list) else [value]))
+        return {one for one in each if isinstance(one, str)}
 
     def _kinds_of_name(self) -> list[str]:
         """An area tells apart entities that share a name, and adds nothing to a unique name.

@@ -60,6 +60,19 @@ def range_entries(numbered: RangeSlotList, speller: Speller, offset: int) -> lis
     return entries
 
 
+def wordings(value: TextSlotValue, rules: Mapping[str, Sentence]) -> list[str]:
+    if isinstance(value.text_in, TextChunk):
+        texts = [value.text_in.text]
+    elif contents_of(value.text_in, rules).lists:
+        raise GrammarError("a value of a list refers to another list")
+    else:
+        sampled = sample_expression(value.text_in, expansion_rules=dict(rules))
+        texts = list(islice(sampled, MAX_WORDINGS + 1))
+    if len(texts) > MAX_WORDINGS:
+        raise GrammarError(f"a value of a list has more than {MAX_WORDINGS:,} wordings")
+    return [" ".join(text.split()) for text in texts if text.strip()]
+
+
 def text_entries(
     value: TextSlotValue,
     rules: Mapping[str, Sentence],
@@ -69,17 +82,8 @@ def text_entries(
     warnings: list[GrammarWarning],
 ) -> list[Entry]:
     """Every wording of one value of a list. With `guard`, its words may make it risky."""
-    if isinstance(value.text_in, TextChunk):
-        texts = [value.text_in.text]
-    elif contents_of(value.text_in, rules).lists:
-        raise GrammarError("a value of a list refers to another list")
-    else:
-        wordings = sample_expression(value.text_in, expansion_rules=dict(rules))
-        texts = list(islice(wordings, MAX_WORDINGS + 1))
-    if len(texts) > MAX_WORDINGS:
-        raise GrammarError(f"a value of a list has more than {MAX_WORDINGS:,} wordings")
     entries = []
-    for text in (" ".join(text.split()) for text in texts if text.strip()):
+    for text in wordings(value, rules):
         if fault := speller.fault(text):
             message = f"{quoted(text)} is left out of its list, as {fault}"
             warnings.append(GrammarWarning(Problem.UNSAYABLE, (text,), message))

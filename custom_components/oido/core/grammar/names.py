@@ -146,6 +146,10 @@ class Names:
         name = self.entities.get(_key(text))
         return {entity.domain for entity in name.entities} if name else set()
 
+    def flags(self, text: str) -> int:
+        name = self.entities.get(_key(text))
+        return name.flags if name else 0
+
     @staticmethod
     def _entry(name: Name, form: Form) -> Entry:
         return Entry(words_of(form), Ending(name.cost, "", name.meaning, name.flags, name.text))
