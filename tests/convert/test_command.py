@@ -10,7 +10,7 @@ from dataclasses import replace
 import pytest
 from huggingface_hub import constants
 
-from oido.convert import conversion
+from oido.convert import conversion, sources
 from oido.convert.catalogue import CATALOGUE
 from oido.convert.check import BUILT_IN
 from oido.model import BUNDLED, Model
@@ -220,6 +220,13 @@ def test_a_huge_file_is_not_read(refusal, tmp_path):
     with (tmp_path / "large.nemo").open("wb") as file:
         file.truncate(100 << 30)
     assert "too large a model" in refusal(tmp_path / "large.nemo")
+
+
+@pytest.mark.parametrize("source", ["someone/tuned", "/dev/zero"])
+def test_a_download_and_a_stream_have_the_same_limit(refusal, hub, monkeypatch, source):
+    monkeypatch.setattr(sources, "LARGEST", 1000)
+    hub.publish("someone/tuned", {"tuned.nemo": CTC.read_bytes()}, "mit")
+    assert "too large a model" in refusal(source)
 
 
 def edited(tmp_path, change):

@@ -46,7 +46,7 @@ class Source:
 
         with _hub_errors(self.label):
             path = Path(hf_hub_download(str(self.repository), self.file, revision=self.revision))
-            contents = path.read_bytes()
+        contents = _contents(self.label, path)
         if self.published and self.published.sha256 not in (None, _sha256(contents)):
             raise OidoError(
                 f"{self.label}: {path} is not the file that this release knows (its SHA-256 "
@@ -78,14 +78,21 @@ def _hub_errors(label: str) -> Iterator[None]:
         ) from error
 
 
-def _local(label: str) -> Source:
-    path = Path(label)
+def _contents(label: str, path: Path) -> bytes:
     try:
-        if path.stat().st_size > LARGEST:
-            raise OidoError(f"{label}: {TOO_LARGE}")
-        contents = path.read_bytes()
+        if path.stat().st_size <= LARGEST:
+            with path.open("rb") as file:
+                # A pipe or a device declares no size.
+                if len(contents := file.read(LARGEST + 1)) <= LARGEST:
+                    return contents
     except OSError as error:
         raise OidoError(f"{label}: {error.strerror}") from error
+    raise OidoError(f"{label}: {TOO_LARGE}")
+
+
+def _local(label: str) -> Source:
+    path = Path(label)
+    contents = _contents(label, path)
     digest = _sha256(contents)
     known = next((p for p in CATALOGUE.values() if digest == p.sha256 or path.name == p.file), None)
     return Source(label, path.name, known.licence if known else _UNKNOWN, known, contents=contents)
