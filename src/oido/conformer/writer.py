@@ -16,6 +16,7 @@ from .description import Attention, Convolution, Encoder, FeedForward, Norm, Ste
 # The frames of a whole utterance that go through a module together: as many as leave 96 KB of SRAM
 # enough for the published width. Each further one makes the weights count for less.
 UTTERANCE_CHUNK = 38
+FRAME_MS = 40
 CHUNKS = range(11, 65)
 LONGEST_LEFT = 512
 NARROW_BANDS, SLICES = 20, 5
@@ -175,8 +176,9 @@ def model_file(
         frames * step in CHUNKS and 0 <= streaming.left <= LONGEST_LEFT // frames * frames
     ):
         raise OidoError(
-            f"it streams {frames * step * 40} ms at a time with {streaming.left} frames before; "
-            f"the engine takes {CHUNKS[0] * 40} to {CHUNKS[-1] * 40} ms, and {LONGEST_LEFT} frames"
+            f"it streams {frames * step * FRAME_MS} ms at a time with {streaming.left} frames "
+            f"before; the engine takes {CHUNKS[0] * FRAME_MS} to {CHUNKS[-1] * FRAME_MS} ms, "
+            f"and {LONGEST_LEFT} frames"
         )
     return tables.model_file(
         name=name,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..conformer.description import Encoder, Streaming
-from ..conformer.writer import model_file
+from ..conformer.writer import CHUNKS, FRAME_MS, model_file
 from ..core.errors import OidoError
 from ..model import Model
 from ..subwords import Ctc, Decoder, Gru
@@ -64,9 +64,10 @@ def _with_chunk(encoder: Encoder, chunk_ms: int) -> Encoder:
         return replace(encoder, streaming=None)
     if not encoder.streaming:
         raise OidoError("it was not trained to stream; leave out --chunk")
-    frame_ms = 80 if encoder.stem.stacking else 40
-    if chunk_ms % frame_ms or not 440 <= chunk_ms <= 2560:
-        raise OidoError(f"its --chunk must be 0, or a multiple of {frame_ms} from 440 to 2560")
+    frame_ms = 2 * FRAME_MS if encoder.stem.stacking else FRAME_MS
+    if chunk_ms % frame_ms or chunk_ms // FRAME_MS not in CHUNKS:
+        span = f"{CHUNKS[0] * FRAME_MS} to {CHUNKS[-1] * FRAME_MS}"
+        raise OidoError(f"its --chunk must be 0, or a multiple of {frame_ms} from {span}")
     return replace(encoder, streaming=Streaming(chunk_ms // frame_ms, encoder.streaming.left))
 
 
