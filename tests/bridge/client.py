@@ -77,6 +77,10 @@ async def transcribe(port, audio, audio_format=NATIVE, size=3200):
         return await client.answer()
 
 
+async def hears(bridge, sentence):
+    return (await transcribe(bridge.port, utterance(sentence))).lower() == sentence
+
+
 class Serve:
     """`oido serve` in a private network. `port` leads to it from the test."""
 

@@ -13,7 +13,7 @@ from oido.core.link import LinkError, Operation, StatusError, Target
 from oido.links import connect
 from oido.links.address import parse_address
 from oido.model import Model
-from tests.bridge.client import OIDO, Client, Serve, run_oido, transcribe, utterance
+from tests.bridge.client import OIDO, Client, Serve, hears, run_oido, transcribe, utterance
 from tests.convert.tiny import tiny_model
 from tests.esphome import assistant
 from tests.esphome.trial import renamed
@@ -40,10 +40,6 @@ def uri(satellite, scheme="esphome"):
     if scheme == "serial":
         return f"serial://{satellite.serial_path}"
     return f"esphome://127.0.0.1:{satellite.port}"
-
-
-async def hears(bridge, sentence):
-    return (await transcribe(bridge.port, utterance(sentence))).lower() == sentence
 
 
 @pytest.mark.parametrize("scheme", ["esphome", "serial"])

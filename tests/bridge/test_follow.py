@@ -6,7 +6,7 @@ from contextlib import aclosing
 import pytest
 
 from oido.bridge.home_assistant import follow, websocket_url
-from tests.bridge.client import Serve, run_oido, transcribe, utterance
+from tests.bridge.client import Serve, hears, run_oido, utterance
 from tests.rig.hass import PORT, URL, Hass, eventually
 from tests.rig.satellite import Satellite
 
@@ -82,26 +82,23 @@ def test_a_satellites_text_frame_reaches_home_assistant(hass, satellite, network
 
 
 async def test_renames_and_exposure_are_followed_across_a_restart(hass, network, tmp_path):
-    async def hears(sentence):
-        return (await transcribe(bridge.port, utterance(sentence))).lower() == sentence
-
     async def change(command, **fields):
         before = bridge.log.count("Grammar")
         hass.command(command, **fields)
         await asyncio.to_thread(eventually, lambda: bridge.log.count("Grammar") > before)
 
     with Serve(network, tmp_path, *options(tmp_path, hass.token)) as bridge:
-        assert await hears("time for bed")
-        assert not await hears("turn on the window light")
+        assert await hears(bridge, "time for bed")
+        assert not await hears(bridge, "turn on the window light")
         await change("config/entity_registry/update", entity_id=LAMP, name="Window Light")
-        assert await hears("turn on the window light")
+        assert await hears(bridge, "turn on the window light")
 
         hass.stop()
-        assert await hears("turn on the window light")
+        assert await hears(bridge, "turn on the window light")
         hass.start()
         hidden = {"assistants": ["conversation"], "entity_ids": [LAMP], "should_expose": False}
         await change("homeassistant/expose_entity", **hidden)
-        assert not await hears("turn on the window light")
+        assert not await hears(bridge, "turn on the window light")
     assert hass.token not in bridge.log
     assert bridge.log.count("trying again") == 1
 

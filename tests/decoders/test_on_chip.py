@@ -11,8 +11,8 @@ from oido.core.result import Kind
 from oido.engine import Grammar
 from oido.subwords import LONGEST_SPELLING
 from simulator.engine import Region
+from tests.decoders.models import random_ctc, random_frames, random_transducer
 from tests.decoders.rig import Rig, reading_logits, scores
-from tests.decoders.test_text import random_ctc, random_frames, random_transducer
 
 pytestmark = pytest.mark.usefixtures("cross_tools")
 

@@ -14,8 +14,8 @@ from oido.core.result import Kind
 from oido.engine import Grammar
 from oido.model import Model
 from oido.records import RecordKind, pack, unpack
+from tests.decoders.models import TOKENS, WIDTH, random_ctc, random_transducer
 from tests.decoders.rig import Rig, model_around, reading_logits, scores
-from tests.decoders.test_text import TOKENS, WIDTH, random_ctc, random_transducer
 
 RNG = np.random.default_rng(0)
 CTC, TRANSDUCER = random_ctc(RNG), random_transducer(RNG)

@@ -1,11 +1,11 @@
 """The grammar and Home Assistant's matcher agree, on sentences drawn at random from each."""
 
-import csv
 import random
 from functools import cache
 
 import pytest
 
+from oido.evaluation.manifest import read_rows
 from oido.graph import Graph
 from oido.home import grammar_from_files, read_home
 from oido.homes import generate_home
@@ -136,7 +136,6 @@ def test_the_satellite_sentences_are_written_as_their_manifest_has_them():
     folder = RECORDINGS / "satellite"
     graph = Graph(grammar_from_files(folder / "home.yaml", [], UNITS).data, UNITS)
     satellite_agent = Agent(read_home(folder / "home.yaml"))
-    with (folder / "manifest.tsv").open() as file:
-        texts = [row["text"] for row in csv.DictReader(file, delimiter="\t") if row["text"]]
+    texts = [row["text"] for row in read_rows(folder / "manifest.tsv") if row["text"]]
     assert [graph.command(text.lower()).text for text in texts] == texts
     assert all(map(satellite_agent.match, texts))

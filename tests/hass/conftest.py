@@ -26,6 +26,8 @@ ROOT = Path(__file__).parent.parent.parent
 COMMANDS = "stt.oido_commands"
 OPEN_VOCABULARY = "stt.oido_open_vocabulary"
 WAITER = "conversation.waiter"
+LAST = "sensor.oido_last_result"
+SOUND = bytes(range(1, 161)) * 200
 
 
 @pytest.fixture
@@ -98,6 +100,10 @@ async def use(hass, engine, agent="conversation.home_assistant", language="en"):
         tts_engine="tts.voice",
         tts_language="en",
     )
+
+
+async def try_command(hass, **data):
+    return await hass.services.async_call("oido", "try_command", data, True, return_response=True)
 
 
 def add_entity(hass, domain, name, **attributes):

@@ -10,7 +10,9 @@ from custom_components.oido import station
 from tests.hass.board import BUNDLED, SPANISH, TRANSDUCER, WHISTLE, Board, eventually
 from tests.hass.conftest import (
     COMMANDS,
+    LAST,
     OPEN_VOCABULARY,
+    SOUND,
     WAITER,
     add_entity,
     chosen,
@@ -18,11 +20,10 @@ from tests.hass.conftest import (
     fix,
     set_up,
     state,
+    try_command,
     use,
 )
 
-LAST = "sensor.oido_last_result"
-SOUND = bytes(range(1, 161)) * 200
 SIESTA = "{language: es, intents: {Siesta: {data: [{sentences: [hora de la siesta]}]}}}"
 
 pytestmark = pytest.mark.usefixtures("home")
@@ -38,10 +39,6 @@ async def ready(hass, name, hearing, **more):
 
 def languages(hass, engine):
     return stt.async_get_speech_to_text_entity(hass, engine).supported_languages
-
-
-async def try_command(hass, **data):
-    return await hass.services.async_call("oido", "try_command", data, True, return_response=True)
 
 
 async def test_a_spanish_satellite_is_obeyed_in_spanish(hass, switched_on, opened):

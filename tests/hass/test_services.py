@@ -6,15 +6,9 @@ from homeassistant.exceptions import HomeAssistantError, ServiceValidationError
 
 from custom_components.oido import services
 from tests.hass.board import eventually
-from tests.hass.conftest import add_entity, issues, set_up, state
+from tests.hass.conftest import add_entity, issues, set_up, state, try_command
 
 MEDIA = "media-source://media_source/local"
-
-
-def try_command(hass, **data):
-    return hass.services.async_call(
-        "oido", "try_command", data, blocking=True, return_response=True
-    )
 
 
 def try_recording(hass, media_id):

@@ -11,10 +11,8 @@ from custom_components.oido.core.frame import Fault, Frame
 from custom_components.oido.core.link import Operation, Target
 from custom_components.oido.core.result import Kind, Reason, Result
 from tests.hass.board import Board, eventually
-from tests.hass.conftest import COMMANDS, OPEN_VOCABULARY, WAITER, state, use
+from tests.hass.conftest import COMMANDS, LAST, OPEN_VOCABULARY, SOUND, WAITER, state, use
 
-LAST = "sensor.oido_last_result"
-SOUND = bytes(range(1, 161)) * 200
 YES_OR_NO = [{"id": "yes", "sentences": ["yes [please]"]}, {"id": "no", "sentences": "no"}]
 
 pytestmark = pytest.mark.usefixtures("entry")
