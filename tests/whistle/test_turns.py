@@ -19,7 +19,7 @@ from oido.whistle.network import Matrix
 from oido.whistle.shape import endless_network, random_network
 from oido.whistle.writer import write
 from tests.convert.clips import SPANISH
-from tests.speech import RATE, joined, quiet
+from tests.speech import RATE, joined, quiet, trimmed
 
 from .models import GERMAN, RUNNER_UP, TINY, TRAINED, WRITTEN, spoken, trained_cact, trained_model
 
@@ -85,6 +85,13 @@ def test_a_live_turn_ends_by_itself(recognizer):
     assert result.text == WRITTEN[COMMAND]
     assert result.speech_end_s == pytest.approx(len(speech) / RATE, abs=0.4)
     assert result.end_s < len(speech) / RATE + 1
+
+
+def test_the_tail_of_the_wake_word_does_not_decide_the_language(recognizer):
+    tail, said = trimmed(spoken(COMMAND))[-3000:], "apaga la luz de la cocina"
+    samples = joined(quiet(0.1), tail, quiet(1.5), spoken(said), quiet(2))
+    assert transcribe_live(recognizer, None, [samples]).text == WRITTEN[said]
+    assert recognizer.language == "es"
 
 
 def test_a_long_recording_is_cut_at_its_pauses(recognizer):

@@ -58,6 +58,7 @@ static void end_live(oido_engine *engine, uint32_t frames) {
   oido_turn *turn = &engine->turn;
   oido_sound sound = turn->activity.sound;
   uint32_t still = OIDO_MAX(OIDO_MIN(sound.steady_frames, sound.quiet_frames), OIDO_FLUSH);
+  uint32_t language = turn->language;
   hear_nothing(&turn->result);
   recognize(engine, (frames - (still - OIDO_FLUSH)) * OIDO_HOPS_PER_FRAME, false);
   turn->phase = OIDO_DONE;
@@ -73,6 +74,7 @@ static void end_live(oido_engine *engine, uint32_t frames) {
   turn->phase = OIDO_WAITING;
   turn->begun = false;
   turn->position = 0;
+  turn->language = language;  // one that was detected in the false start says nothing
   engine->partial[0] = 0;
   if (!engine->contents.whistle) oido_restart_search(engine, turn->graph);
 }
