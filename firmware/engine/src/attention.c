@@ -178,7 +178,7 @@ static void score(oido_workspace *space, const view *seen, const oido_frames *qu
 // Brings the values that the scores choose into `out`, which holds those of any earlier tiles.
 static void attend(oido_workspace *space, const view *seen, softmax *soft, float *out,
                    uint32_t count, uint32_t width) {
-  const oido_piece *curve = space->curves + OIDO_CURVE_EXP * OIDO_CURVE_PIECES;
+  const oido_piece *curve = oido_curve_pieces(space, OIDO_CURVE_EXP);
   uint32_t slots = seen->slots, filled = seen->filled;
   int8_t *weights = (int8_t *)seen->scores;
   for (uint32_t i = 0; i < count; i++, soft++) {

@@ -6,6 +6,8 @@
 // No sum comes near the 40 bits at which ACCX saturates.
 #ifdef __XTENSA__
 
+#include "pie.h"
+
 #define BLOCK_CODES 0
 #define BLOCK_MULTIPLIERS 4
 #define BLOCK_SCALES 8
@@ -280,10 +282,8 @@
 .endm
 
   .text
-  .align 4
-  .global oido_product_pie
-  .type oido_product_pie, @function
-oido_product_pie:
+
+function oido_product_pie
   entry sp, 64
   s32i a2, sp, SAVED_BLOCK
   s32i a3, sp, SAVED_FRAMES

@@ -18,7 +18,7 @@ static uint32_t layout_of(uint32_t layouts, uint32_t index) {
 static void shorten(oido_reader *reader, oido_shape *shape, uint32_t step) {
   oido_require(reader, shape->frames % step == 0);
   shape->frames /= step;
-  shape->longest = (shape->longest + step - 1) / step;
+  shape->longest = OIDO_DIVIDE_UP(shape->longest, step);
 }
 
 static void read_stem(oido_reader *reader, const uint32_t *values, oido_module *module) {

@@ -52,7 +52,8 @@ void oido_project_positions(oido_workspace *space, const oido_module *module, ui
   for (uint32_t first = 0; first < distances; first += batch) {
     oido_frames waves = {space->codes, space->scales, 2 * half, OIDO_MIN(batch, distances - first)};
     for (uint32_t i = 0; i < waves.count; i++) {
-      oido_sinusoids(space, layer->turns, first + i, space->work, 2 * half);
+      oido_sinusoids(oido_curve_pieces(space, OIDO_CURVE_SINE), layer->turns, first + i,
+                     space->work, half);
       OIDO_FASTEST(oido_round_row)(space->work, space->codes + i * 2 * half, 2 * half, 127);
       space->scales[i] = 1.0f / 127;
     }

@@ -26,6 +26,19 @@ typedef struct {
 
 void oido_apply_curve(const oido_piece *curve, float *row, uint32_t count);
 
+// The sines and then the cosines of position * turns / 2^32 turns, `count` of each. A negative
+// position wraps.
+static inline void oido_sinusoids(const oido_piece *sine, const uint32_t *turns, uint32_t position,
+                                  float *out, uint32_t count) {
+#pragma GCC unroll 2
+  for (uint32_t i = 0; i < count; i++) {
+    uint32_t phase = position * turns[i];
+    out[i] = (float)(int32_t)phase * 0x1p-28f;
+    out[count + i] = (float)(int32_t)(phase + (1u << 30)) * 0x1p-28f;
+  }
+  oido_apply_curve(sine, out, 2 * count);
+}
+
 // Layer normalisation. `out` may be `row`.
 void oido_normalize(const oido_norm *norm, const float *row, float *out, uint32_t count);
 

@@ -10,18 +10,6 @@
 #define GROUP_FRAMES 2u
 #define SLICE_BANDS (NARROW_BANDS / OIDO_SUBSAMPLING_SLICES)
 
-void oido_sinusoids(const oido_workspace *space, const uint32_t *turns, uint32_t position,
-                    float *out, uint32_t width) {
-  uint32_t half = width / 2;
-#pragma GCC unroll 2
-  for (uint32_t i = 0; i < half; i++) {
-    uint32_t phase = position * turns[i];
-    out[i] = (float)(int32_t)phase * 0x1p-28f;
-    out[half + i] = (float)(int32_t)(phase + (1u << 30)) * 0x1p-28f;
-  }
-  oido_curve(space, OIDO_CURVE_SINE, out, width);
-}
-
 // Two convolutions of three taps, the second with a stride of two. The state is the last frame
 // between them: its codes and then its scale.
 static void run_causal(oido_workspace *space, const oido_module *module, int8_t *state) {
@@ -58,7 +46,8 @@ static void run_causal(oido_workspace *space, const oido_module *module, int8_t 
   oido_curve(space, OIDO_CURVE_GELU, space->x, frames * width);
   for (uint32_t frame = 0; frame < frames; frame++) {
     float *row = space->x + frame * width;
-    oido_sinusoids(space, module->stem.turns, space->position / 2 + frame, space->work, width);
+    oido_sinusoids(oido_curve_pieces(space, OIDO_CURVE_SINE), module->stem.turns,
+                   space->position / 2 + frame, space->work, width / 2);
     oido_add(row, space->work, 1, row, width);
   }
 }

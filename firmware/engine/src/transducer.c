@@ -50,7 +50,7 @@ void oido_transducer_score(oido_predictor *predictor, const oido_subwords *subwo
   oido_batch_begin(batch, head);
   for (uint32_t frame = 0; frame < frames; frame++, encoded += head->columns) {
     oido_add(encoded, predictor->prediction, 1, scratch, head->columns);
-    for (uint32_t i = 0; i < head->columns; i++) scratch[i] = OIDO_MAX(scratch[i], 0);
+    oido_rectify(scratch, head->columns);
     oido_batch_add(batch, scratch);
   }
   oido_batch_product(batch, head, logits, head->rows, false);

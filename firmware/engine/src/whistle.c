@@ -51,7 +51,7 @@ bool oido_whistle_encode(oido_engine *engine, const int16_t *features, uint32_t 
                          uint32_t blocks) {
   whistle_state *state = engine->encoder.whistle;
   whistle_network *network = &state->network;
-  uint32_t count = whistle_frames(hops), batches = (count + WHISTLE_BATCH - 1) / WHISTLE_BATCH;
+  uint32_t count = whistle_frames(hops), batches = OIDO_DIVIDE_UP(count, WHISTLE_BATCH);
   state->encoder = &engine->encoder;
   state->steps_done = network->position = 0;
   state->encoder_steps = batches * (3 + 3 * blocks);
@@ -84,7 +84,7 @@ void oido_whistle_run(oido_engine *engine, uint32_t hops, bool cut_short) {
   if (!finished || !engine->partial[0]) return;
 
   oido_result *result = &turn->result;
-  size_t bytes = strlen(engine->partial) + 1;
+  size_t bytes = oido_text_bytes(engine->partial) + 1;
   turn->language = writing.language;
   memcpy(result->heard, engine->partial, bytes);
   memcpy(result->text, engine->partial, bytes);

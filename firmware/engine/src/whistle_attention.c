@@ -48,8 +48,8 @@ static float round_key(whistle_network *network, const float *gains, bool rotary
   oido_whistle_normalize(gains, key, key, width);
   if (rotary) {
     float *sines = network->scratch->multiplier.group, *cosines = sines + half;
-    oido_whistle_sinusoids(whistle_pieces(network, OIDO_CURVE_SINE), network->model.rotary_turns,
-                           position, sines, half);
+    oido_sinusoids(whistle_pieces(network, OIDO_CURVE_SINE), network->model.rotary_turns, position,
+                   sines, half);
     for (uint32_t i = 0; i < half; i++) {
       float first = key[i], second = key[half + i];
       key[i] = first * cosines[i] - second * sines[i];

@@ -7,8 +7,7 @@
 #define FRAME_OFFSET (2 * WHISTLE_MAX_WIDTH)
 
 uint32_t oido_whistle_most_positions(const whistle_sizes *sizes, uint32_t count) {
-  uint32_t text =
-      (2 * count * sizes->tokens_per_second + FRAMES_IN_TWO_SECONDS - 1) / FRAMES_IN_TWO_SECONDS;
+  uint32_t text = OIDO_DIVIDE_UP(2 * count * sizes->tokens_per_second, FRAMES_IN_TWO_SECONDS);
   return OIDO_MIN(2 + text, sizes->positions);
 }
 
@@ -43,8 +42,8 @@ bool oido_whistle_remember(whistle_network *network) {
     for (uint32_t i = 0; i < count; i++) {
       float *row = network->work + i * width;
       const float *encoded = (const float *)network->area + (first + i) * width;
-      oido_whistle_sinusoids(whistle_pieces(network, OIDO_CURVE_SINE),
-                             network->model.position_turns, first + i, row, width / 2);
+      oido_sinusoids(whistle_pieces(network, OIDO_CURVE_SINE), network->model.position_turns,
+                     first + i, row, width / 2);
       oido_whistle_blend(row, memory.position_gain, 1, row, width);
       oido_add(row, encoded, 1, row, width);
     }

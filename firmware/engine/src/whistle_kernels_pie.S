@@ -1,6 +1,8 @@
 // Whistle's kernels for the ESP32-S3's vector unit. See whistle_kernels.h for their contracts.
 #ifdef __XTENSA__
 
+#include "pie.h"
+
 #define CODEBOOK_BITS 1024
 #define SUMS_STRIDE 128
 
@@ -94,10 +96,8 @@
 .endm
 
   .text
-  .align 4
-  .global oido_codebook_sums_pie
-  .type oido_codebook_sums_pie, @function
-oido_codebook_sums_pie:
+
+function oido_codebook_sums_pie
   entry sp, 32
   addmi a8, table, CODEBOOK_BITS
   l32i a8, a8, 0
@@ -121,10 +121,7 @@ oido_codebook_sums_pie:
 #define rows_left a10
 #define shift a11
 
-  .align 4
-  .global oido_fine_product_pie
-  .type oido_fine_product_pie, @function
-oido_fine_product_pie:
+function oido_fine_product_pie
   entry sp, 32
   movi shift, 1
   slli shift, shift, 14

@@ -33,11 +33,11 @@ static float norm_at(const uint8_t *tile, uint32_t row) {
 }
 
 whistle_matrix oido_whistle_read_matrix(oido_reader *reader, uint32_t rows, uint32_t columns) {
-  whistle_matrix matrix = {.groups = (columns + WHISTLE_GROUP - 1) / WHISTLE_GROUP};
+  whistle_matrix matrix = {.groups = OIDO_DIVIDE_UP(columns, WHISTLE_GROUP)};
   const uint32_t *bits = oido_read(reader, 1, sizeof *bits);
   if (oido_require(reader, !reader->failed && (*bits == 2 || *bits == 4))) {
     matrix.bits = *bits;
-    uint32_t blocks = (rows + OIDO_BLOCK_ROWS - 1) / OIDO_BLOCK_ROWS;
+    uint32_t blocks = OIDO_DIVIDE_UP(rows, OIDO_BLOCK_ROWS);
     matrix.tiles = oido_read(reader, blocks, matrix.groups * tile_bytes(&matrix));
   }
   return matrix;

@@ -69,7 +69,7 @@ typedef struct {
 // The encoder, in whistle_stem.c and whistle_encoder.c. Those that return false were stopped.
 
 static inline uint32_t whistle_frames(uint32_t hops) {
-  return (hops + WHISTLE_HOPS_PER_FRAME - 1) / WHISTLE_HOPS_PER_FRAME;
+  return OIDO_DIVIDE_UP(hops, WHISTLE_HOPS_PER_FRAME);
 }
 
 // Gives the encoder its part of the area for `count` frames.
@@ -142,8 +142,8 @@ static inline whistle_frame whistle_frame_at(const whistle_sizes *sizes, void *f
 
 // The size of the next batch, such that the last is no mere remainder.
 static inline uint32_t whistle_batch(uint32_t left) {
-  uint32_t batches = (left + WHISTLE_BATCH - 1) / WHISTLE_BATCH;
-  return (left + batches - 1) / batches;
+  uint32_t batches = OIDO_DIVIDE_UP(left, WHISTLE_BATCH);
+  return OIDO_DIVIDE_UP(left, batches);
 }
 
 static inline const oido_piece *whistle_pieces(const whistle_network *network,

@@ -33,16 +33,6 @@ void oido_whistle_blend(const float *rows, const float *weights, uint32_t terms,
   }
 }
 
-void oido_whistle_sinusoids(const oido_piece *sine, const uint32_t *turns, uint32_t position,
-                            float *out, uint32_t count) {
-  for (uint32_t quarter = 0; quarter < 2; quarter++) {
-    for (uint32_t i = 0; i < count; i++) {
-      out[quarter * count + i] = (float)(int32_t)(position * turns[i] + (quarter << 30)) * 0x1p-28f;
-    }
-  }
-  oido_apply_curve(sine, out, 2 * count);
-}
-
 void oido_whistle_filter(whistle_filter filter, const float *taps, float *past, uint32_t position,
                          float *row, uint32_t count) {
   uint32_t kept = whistle_past_rows(filter);

@@ -19,10 +19,6 @@ void oido_whistle_normalize(const float *gains, const float *row, float *out, ui
 void oido_whistle_blend(const float *rows, const float *weights, uint32_t terms, float *out,
                         uint32_t count);
 
-// The sines and then the cosines of position * turns / 2^32 turns, `count` of each.
-void oido_whistle_sinusoids(const oido_piece *sine, const uint32_t *turns, uint32_t position,
-                            float *out, uint32_t count);
-
 // Replaces `row` by the sum over j of taps[j] times the row that was given j * spacing positions
 // ago. `past` keeps (taps - 1) * spacing + 1 rows, and needs no clearing.
 typedef struct {

@@ -18,7 +18,7 @@
 
 uint32_t oido_whistle_looping(const uint16_t *tokens, uint32_t count) {
   for (uint32_t run = 1; run <= LONGEST_RUN; run++) {
-    uint32_t copies = OIDO_MAX(LEAST_COPIES, (LEAST_LOOP + run - 1) / run), same = 0;
+    uint32_t copies = OIDO_MAX(LEAST_COPIES, OIDO_DIVIDE_UP(LEAST_LOOP, run)), same = 0;
     while (run + same < count && tokens[count - 1 - same] == tokens[count - 1 - same - run]) same++;
     if (same >= (copies - 1) * run) return same;
   }

@@ -46,19 +46,19 @@ static inline void oido_linear(oido_workspace *space, const oido_matrix *matrix,
   oido_matrix_product(matrix, frames, out, matrix->rows, add, space->sums, &space->preloader);
 }
 
+static inline const oido_piece *oido_curve_pieces(const oido_workspace *space, uint32_t kind) {
+  return space->curves + kind * OIDO_CURVE_PIECES;
+}
+
 static inline void oido_curve(const oido_workspace *space, uint32_t kind, float *values,
                               uint32_t count) {
-  oido_apply_curve(space->curves + kind * OIDO_CURVE_PIECES, values, count);
+  oido_apply_curve(oido_curve_pieces(space, kind), values, count);
 }
 
 // The position after the last frame that the chunk can see.
 static inline uint32_t oido_visible_end(const oido_workspace *space) {
   return space->utterance ? space->utterance : space->position + space->frames;
 }
-
-// The sines and then the cosines of position * turns. A negative position wraps.
-void oido_sinusoids(const oido_workspace *space, const uint32_t *turns, uint32_t position,
-                    float *out, uint32_t width);
 
 // Attention and convolution look at other frames than their own. So each first gathers into its
 // state what it will need of a chunk, and is run once all the frames that it can see are there.

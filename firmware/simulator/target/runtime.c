@@ -73,20 +73,6 @@ void *memset(void *destination, int value, size_t size) {
   return destination;
 }
 
-int memcmp(const void *left, const void *right, size_t size) {
-  for (const uint8_t *l = left, *r = right; size; size--, l++, r++) {
-    if (*l != *r) return *l - *r;
-  }
-  return 0;
-}
-
-void *memchr(const void *bytes, int value, size_t size) {
-  for (const uint8_t *next = bytes; size; size--, next++) {
-    if (*next == (uint8_t)value) return (void *)next;
-  }
-  return NULL;
-}
-
 size_t strlen(const char *text) {
   size_t length = 0;
   while (text[length]) length++;
