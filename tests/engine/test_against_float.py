@@ -1,6 +1,5 @@
 """Each stage of the engine against the network that it was trained as."""
 
-import ctypes
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +11,7 @@ from oido.engine import Recognizer
 from oido.model import BUNDLED, Model
 from oido.records import RecordKind, unpack
 from oido.tables import BANDS, WINDOW
+from tests.arguments import pointer
 from tests.speech import quiet, say
 from training.export import model_file
 from training.features import FEATURE_STEP, HOP, log_mel
@@ -22,10 +22,6 @@ from training.weights import load_model
 # Uneven, and long enough for every ring of keys to wrap.
 CHUNKS = [12, 12, 5, 12, 2, 12, 1, 12, 7, 12, 12, 9]
 STAGES = range(len(Network(len(UNITS)).stages))
-
-
-def pointer(array):
-    return ctypes.c_void_p(array.ctypes.data)
 
 
 def engine_features(recognizer, samples):

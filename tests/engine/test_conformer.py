@@ -1,6 +1,5 @@
 """The engine's Conformer encoder against a float reading, stage by stage, on random weights."""
 
-import ctypes
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -21,6 +20,7 @@ from oido.matrices import Linear, matrix
 from oido.model import Model
 from oido.records import RecordKind, pack, unpack
 from oido.subwords import Ctc
+from tests.arguments import pointer, structure
 from tests.speech import say
 
 SMALL = Shape(width=48, heads=2, blocks=2, channels=16, hidden=96, taps=9)
@@ -173,22 +173,12 @@ def test_a_quantised_matrix_keeps_every_code(bits):
     linear = Linear((codes * scales[:, None]).astype(np.float32), np.zeros(20), bits, scales)
     order = rng.permutation(20)
     stored = np.frombuffer(matrix(linear.times(0.37).rows(order)), np.uint8).copy()
-
-    class Matrix(ctypes.Structure):
-        _fields_ = [("blocks", ctypes.c_void_p), *((name, ctypes.c_uint32) for name in "rcb")]
-
-    class Frames(ctypes.Structure):
-        _fields_ = [
-            *((name, ctypes.c_void_p) for name in "cs"),
-            *((name, ctypes.c_uint32) for name in "tn"),
-        ]
-
     ones, identity = np.ones(48, np.float32), np.eye(49, 48, dtype=np.int8)
     out = np.zeros((48, 32), np.float32)
     library.oido_matrix_product(
-        ctypes.byref(Matrix(stored.ctypes.data, 32, 48, bits)),
-        ctypes.byref(Frames(identity.ctypes.data, ones.ctypes.data, 48, 48)),
-        *(ctypes.c_void_p(out.ctypes.data), 32, False, None, None),
+        structure(stored, 32, 48, bits),
+        structure(identity, ones, 48, 48),
+        *(pointer(out), 32, False, None, None),
     )
     assert np.allclose(out[:44, :20].T / (0.37 * scales[order, None]), codes[order], atol=1e-4)
     assert not out[44:].any()

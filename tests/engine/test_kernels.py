@@ -7,14 +7,9 @@ import numpy as np
 import pytest
 
 from oido.binding import library
+from tests.arguments import pointer, structure
 
 ROWS, FRAMES = 16, 5
-
-
-def structure(*fields):
-    kinds = [ctypes.c_uint32 if isinstance(field, int) else ctypes.c_void_p for field in fields]
-    layout = type("S", (ctypes.Structure,), {"_fields_": list(zip("abcdef", kinds, strict=False))})
-    return ctypes.byref(layout(*(f.ctypes.data if hasattr(f, "ctypes") else f for f in fields)))
 
 
 @pytest.mark.parametrize("extreme", [False, True])
@@ -41,7 +36,7 @@ def test_the_product_equals_its_plain_twin(add, packing, columns, extreme):
     before = rng.normal(size=(FRAMES, ROWS)).astype(np.float32)
     fast, plain = before.copy(), before.copy()
     for kernel, out in ((library.oido_product, fast), (library.oido_product_plain, plain)):
-        kernel(block, frames, ctypes.c_void_p(out.ctypes.data), ROWS, add, None)
+        kernel(block, frames, pointer(out), ROWS, add, None)
     assert fast.tobytes() == plain.tobytes() != before.tobytes()
 
 
@@ -55,7 +50,7 @@ def test_the_loops_on_a_row_equal_their_plain_twins(count):
 
     def outcome(twin):
         row, codes = given.copy(), np.zeros(count, np.int8)
-        at, to, middle = (ctypes.c_void_p(each.ctypes.data) for each in (row, codes, curve[128:]))
+        at, to, middle = map(pointer, (row, codes, curve[128:]))
         peak = getattr(library, f"oido_peak_bits_{twin}")(at, count)
         getattr(library, f"oido_round_row_{twin}")(at, to, count, ctypes.c_float(4.5))
         getattr(library, f"oido_curve_{twin}")(middle, at, count - 4)

@@ -109,17 +109,36 @@ def row_of(kind, count):
     return values
 
 
+def assert_twins(chip, kernel, *arguments, returns=False):
+    """Arrays are copied to the chip, and compared afterwards. A tuple becomes their addresses."""
+    results = []
+    for name in (kernel, kernel.replace("_pie", "_plain")):
+        arrays = []
+
+        def place(value, arrays=arrays):
+            if isinstance(value, tuple):
+                return chip.put(struct.pack(f"<{len(value)}I", *map(place, value)))
+            if isinstance(value, np.ndarray):
+                arrays.append((chip.put(value), value))
+                return arrays[-1][0]
+            return value
+
+        returned = chip.call(name, *map(place, arguments))
+        after = [chip.read(address, value.nbytes) for address, value in arrays]
+        assert returns or after != [bytes(value) for _, value in arrays]
+        results.append((returns and returned, after))
+    assert results[0] == results[1]
+
+
+def random_curve(chip):
+    """The address of its middle."""
+    return chip.put(np.random.default_rng(0).normal(size=(256, 2)).astype(np.float32)) + 128 * 8
+
+
 @pytest.mark.parametrize("kind", ROW_KINDS)
 @pytest.mark.parametrize("count", [4, 8, 44, 1024])
 def test_curve_pie(chip, kind, count):
-    middle = chip.put(np.random.default_rng(0).normal(size=(256, 2)).astype(np.float32)) + 128 * 8
-    before = row_of(kind, count)
-    results = []
-    for kernel in ("oido_curve_pie", "oido_curve_plain"):
-        row = chip.put(before)
-        chip.call(kernel, middle, row, count)
-        results.append(chip.read(row, before.nbytes))
-    assert results[0] == results[1] != bytes(before)
+    assert_twins(chip, "oido_curve_pie", random_curve(chip), row_of(kind, count), count)
 
 
 @pytest.mark.parametrize("kind", ROW_KINDS)
@@ -148,38 +167,16 @@ def test_round_row_pie(chip, kind, count, in_place):
         assert results[0] == results[1]
 
 
-def assert_twins(chip, kernel, *arguments, returns=False):
-    """Arrays are copied to the chip, and compared afterwards. A tuple becomes their addresses."""
-    results = []
-    for name in (kernel, kernel.replace("_pie", "_plain")):
-        arrays = []
-
-        def place(value, arrays=arrays):
-            if isinstance(value, tuple):
-                return chip.put(struct.pack(f"<{len(value)}I", *map(place, value)))
-            if isinstance(value, np.ndarray):
-                arrays.append((chip.put(value), value))
-                return arrays[-1][0]
-            return value
-
-        returned = chip.call(name, *map(place, arguments))
-        after = [chip.read(address, value.nbytes) for address, value in arrays]
-        assert returns or after != [bytes(value) for _, value in arrays]
-        results.append((returns and returned, after))
-    assert results[0] == results[1]
-
-
 @pytest.mark.parametrize("kind", ["random", "large", "piece edges"])
 @pytest.mark.parametrize("count", [8, 48, 176])
 def test_the_other_float_kernels(chip, kind, count):
     row = row_of(kind, count)
     other, third = (np.concatenate([np.roll(row[:count], n), row[count:]]) for n in (1, 2))
     shorts = np.random.default_rng(0).integers(-32768, 32768, count + SLACK, np.int16)
-    middle = chip.put(np.random.default_rng(0).normal(size=(256, 2)).astype(np.float32)) + 128 * 8
     out = np.ones(count, np.float32)
     assert_twins(chip, "oido_moments_pie", row, count, out[:8])
     assert_twins(chip, "oido_standardize_pie", (other, third), row, out, count, 0.3, 1.7)
-    assert_twins(chip, "oido_weigh_pie", middle, row, other, count, 0.7, out[:4])
+    assert_twins(chip, "oido_weigh_pie", random_curve(chip), row, other, count, 0.7, out[:4])
     assert_twins(chip, "oido_add_pie", row, other, 0.3, out, count)
     assert_twins(chip, "oido_multiply_pie", row, other, out, count)
     assert_twins(chip, "oido_multiply_add_pie", row, other, out, count)
