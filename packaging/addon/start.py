@@ -8,6 +8,7 @@ from tempfile import mkdtemp
 from urllib.request import Request, urlopen
 
 PORT = 10300
+SUPERVISOR_TIMEOUT_S = 30
 
 options = json.loads(Path("/data/options.json").read_text())
 token = os.environ["SUPERVISOR_TOKEN"]
@@ -26,6 +27,7 @@ for switch in ("embedded", "open_vocabulary", "log_transcripts"):
 
 discovery = {"service": "wyoming", "config": {"uri": f"tcp://{socket.gethostname()}:{PORT}"}}
 headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
-urlopen(Request("http://supervisor/discovery", json.dumps(discovery).encode(), headers)).close()
+request = Request("http://supervisor/discovery", json.dumps(discovery).encode(), headers)
+urlopen(request, timeout=SUPERVISOR_TIMEOUT_S).close()
 
 os.execvpe("oido", command, os.environ | {"OIDO_API_KEY": options.get("encryption_key", "")})
