@@ -1,6 +1,7 @@
 # Add this to the Voice PE. It starts the XMOS audio processor, without which there is no sound in
 # or out. ESPHome downloads the maker's component and the processor's firmware.
 substitutions:
+  # This branch moves. No release has been tried with our ESPHome; to hold one, set this to its tag.
   xmos_source: github://esphome/home-assistant-voice-pe@dev
 
 external_components:
