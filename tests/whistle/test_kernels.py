@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from oido.binding import library
+from tests.arguments import pointer
 from tests.simulator.test_kernels import chip, codes, program  # noqa: F401
 
 ROWS, GROUP = 16, 128
@@ -19,10 +20,6 @@ codebook_cases = pytest.mark.parametrize(
 fine_cases = pytest.mark.parametrize(
     ("rows", "depth", "slabs"), [(1, 512, 1), (1, 8, 64), (16, 32, 4), (40, 16, 16), (8, 8, 1)]
 )
-
-
-def pointer(array):
-    return array.ctypes.data_as(ctypes.c_void_p)
 
 
 def codebook_case(bits, frames, values):

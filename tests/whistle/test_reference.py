@@ -1,6 +1,5 @@
 """The engine against the publisher's own code, stage by stage. See make_reference.py."""
 
-import ctypes
 from functools import cache
 from pathlib import Path
 
@@ -13,15 +12,12 @@ from oido.engine import Recognizer
 from oido.model import Model
 from oido.tables import FEATURE_STEP
 from oido.whistle.network import Sizes
+from tests.arguments import pointer
 
 from .models import CHANNEL_STEP, FIXTURES, LOGIT_STEP, PARITY_TOKENS, parity_audio, random_cact
 
 SIZES = Sizes()
 REFERENCE = np.load(FIXTURES / "reference.npz")
-
-
-def pointer(array):
-    return array.ctypes.data_as(ctypes.c_void_p)
 
 
 def error(found, expected):
