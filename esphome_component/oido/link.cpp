@@ -104,7 +104,8 @@ Reply Link::info_() {
   info.string(App.get_name().c_str()).string(store.problem());
   const std::string_view languages = model.language;
   info.string(model.name).string(languages.substr(0, languages.find(' '))).string(model.units);
-  return info.string(this->listener_.sentences()).string(languages).u32(store.memory_for_model());
+  info.string(this->listener_.sentences()).string(languages).u32(store.memory_for_model());
+  return info.u8(OIDO_MODEL_VERSION);
 }
 
 Reply Link::start_(uint32_t id, uint8_t mode_number, uint32_t grammar_hash,

@@ -21,7 +21,7 @@ BUNDLED = REPOSITORY / "models" / "english.oido"
 # The prefix, then the head of the first record, whose body begins with three texts.
 _PREFIX = struct.Struct("<4sIII")
 _TEXTS_OFFSET = _PREFIX.size + 32
-_VERSION = 2
+_VERSION = 3
 
 
 def _validate_sha256(value: object) -> str:

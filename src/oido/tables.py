@@ -118,11 +118,12 @@ def model_file(
     return packed(info(name, languages, units, chunk, licence), rest, flags)
 
 
-def packed(first: Record, rest: Sequence[Record], flags: int = 0) -> bytes:
-    """A file of version 2. `first` is its info, which gets the flags and the memory needed."""
+def packed(first: Record, rest: Sequence[Record], flags: int = 0, version: int = 2) -> bytes:
+    """A file of version 2 or later. `first` is its info, which gets the flags and the memory."""
 
     def with_memory(fast: int, large: int) -> bytes:
-        return pack([replace(first, values=(*first.values[:3], flags, fast, large)), *rest], 2)
+        values = (*first.values[:3], flags, fast, large)
+        return pack([replace(first, values=values), *rest], version)
 
     # For firmware builds, which must check that a model fits without having the engine.
     memory = Model(with_memory(0, 0), Path("the new model")).memory

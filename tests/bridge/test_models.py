@@ -15,6 +15,7 @@ from oido.core.device import Device
 from oido.core.link import LinkError, Operation
 from oido.core.pool import Pool, UnavailableError
 from oido.homes import home_yaml
+from oido.records import pack, unpack
 from tests.bridge.client import NATIVE, Client, Serve, run_oido
 from tests.convert.clips import clip, clip_file
 from tests.convert.tiny import CTC, TRANSDUCER, tiny_model
@@ -157,6 +158,8 @@ async def test_a_model_that_does_not_fit_is_refused_before_anything_is_erased(ch
 async def test_a_model_that_needs_other_firmware_is_refused_before_anything_is_erased():
     with pytest.raises(LinkError, match="firmware is too old"):
         await scripted(pytest.fail, b"").install_model(tiny_model().data, 2)
+    with pytest.raises(LinkError, match="firmware is too old"):
+        await scripted(pytest.fail).install_model(pack(unpack(tiny_model().data), 3), 2)
     with pytest.raises(LinkError, match="set `whistle: true`"):
         await scripted(pytest.fail).install_model(trained_model().data, 2)
 

@@ -18,7 +18,7 @@ from tests.speech import say
 
 DAMAGE = {
     "not in Oído's format": lambda data: b"\xff" * len(data),
-    "later release": lambda data: data[:4] + struct.pack("<I", 3) + data[8:],
+    "later release": lambda data: data[:4] + struct.pack("<I", 4) + data[8:],
     "cut off": lambda data: data[:-1],
     "wrong checksum": lambda data: data[:-9] + bytes([data[-9] ^ 1]) + data[-8:],
 }

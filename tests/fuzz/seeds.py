@@ -35,15 +35,16 @@ MESSAGE, LINE, RAW_SERIAL, WAIT, GRAMMAR = range(5)
 
 
 def _vocabulary():
-    """Three words of one or two units, and one pair."""
+    """Three words of one or two units, with one pair and one triple."""
     branches = [(1, 0, 2), (2, 1, 4), (0, 0, 2), (3, 1, 5), (0, 1, 3), (0, 1, 4)]
+    names = [0, 1 << 8, 2 << 8, 5 << 8, 8 << 8, 1 << 31 | 4, 11 << 8]
     return record(
         RecordKind.VOCABULARY,
-        [len(branches), 5, 1, 11],
+        [len(branches), 6, 2, 11],
         np.array([unit | last << 6 | link << 14 for unit, last, link in branches], "<u4"),
-        np.array([[0, 0], [1, 1], [2, 1], [5, 1], [8, 1], [11, 1]], "<u4") << 8,
-        np.array([2], "<u2"),
-        b"\1",
+        np.array([names, np.array([0, 1, 1, 1, 1, 1, 2]) << 8], "<u4").T.copy(),
+        np.array([5, 2], "<u2"),
+        b"\1\1",
         b"\0\0ah\0oh\0eh\0",
     )
 

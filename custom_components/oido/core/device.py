@@ -252,10 +252,9 @@ def _check_fit(model: bytes, info: Info) -> None:
             f"the model has {len(model):,} bytes, and the device has room for "
             f"{info.max_model:,}; {cure}"
         )
-    if info.max_memory is None:
-        if card.version > 1:
-            raise LinkError("its firmware is too old for this model; update that first")
-    elif card.memory > info.max_memory:
+    if card.version > info.max_model_version:
+        raise LinkError("its firmware is too old for this model; update that first")
+    if info.max_memory is not None and card.memory > info.max_memory:
         raise TooLargeError(
             f"the model needs {card.memory / 1e6:.1f} MB of PSRAM, and the device has "
             f"{info.max_memory / 1e6:.1f} MB free; use a smaller model, or firmware that does less"

@@ -151,14 +151,16 @@ class Info:
     runs_whistle: bool
     max_memory: int | None
     """The PSRAM that a model may have. None if the firmware runs only version 1 models."""
+    max_model_version: int
 
     @classmethod
     def read(cls, reader: Reader) -> Self:
         mac, flags, model_hash, grammar_hash, chunk, grammar, model = reader.fields("6sB5I")
         name, problem, model_name, language, units, phrases = (reader.string() for _ in range(6))
-        languages, max_memory = language, None
+        languages, max_memory, version = language, None, 1
         if reader.has_more:
             languages, (max_memory,) = reader.string(), reader.fields("I")
+            (version,) = reader.fields("B") if reader.has_more else (2,)
         return cls(
             mac=mac.hex(":"),
             busy=bool(flags & 1),
@@ -177,6 +179,7 @@ class Info:
             phrases=tuple(phrases.splitlines()),
             runs_whistle=bool(flags & 64),
             max_memory=max_memory,
+            max_model_version=version,
         )
 
 

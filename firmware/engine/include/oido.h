@@ -19,6 +19,8 @@ extern "C" {
 #define OIDO_STACK_BYTES 4096
 // The first bytes of a model or grammar, from which oido_stored_size() reads its length.
 #define OIDO_PREFIX_BYTES 16
+// The latest version of the model file. Every earlier one opens too.
+#define OIDO_MODEL_VERSION 3
 
 typedef enum {
   OIDO_OK,

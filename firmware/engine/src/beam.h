@@ -28,7 +28,7 @@ typedef struct {
   uint32_t at : 24;    // a state of the graph, or the first of some branches of the vocabulary
   uint32_t back;       // the arc that called this list or wildcard, or OIDO_ABSENT
   uint32_t meaning;
-  uint16_t detail;  // in the graph, the first arc that fits; in the vocabulary, the previous word
+  uint16_t detail;  // in the graph, the first arc that fits; in the vocabulary, the word state
   uint16_t unit;    // the last frame's
 } oido_place;
 

@@ -92,6 +92,6 @@ oido_status oido_grammar_open(oido_grammar *grammar, const oido_model *model, co
   oido_contents contents;
   oido_read_contents(model, &contents);
   // A subword model's grammar spells its words in bytes.
-  uint32_t units = contents.vocabulary.word_count ? contents.units : UINT8_MAX + 1;
+  uint32_t units = contents.vocabulary.state_count ? contents.units : UINT8_MAX + 1;
   return check_graph(&graph, units) ? OIDO_OK : OIDO_INVALID;
 }

@@ -102,9 +102,9 @@ static void enter_state(const oido_search *search, oido_token *token, uint32_t s
   token->in_vocabulary = false;
 }
 
-static void enter_vocabulary(oido_token *token, uint32_t previous_word) {
+static void enter_vocabulary(oido_token *token, uint32_t word_state) {
   token->place.at = token->place.depth = token->advance = 0;
-  token->place.detail = (uint16_t)previous_word;
+  token->place.detail = (uint16_t)word_state;
   token->in_vocabulary = true;
 }
 
@@ -242,12 +242,13 @@ void oido_search_allow_clipping(oido_search *search) {
 
 static void end_vocabulary_word(oido_search *search, oido_token token, uint32_t word) {
   const oido_vocabulary *vocabulary = search->vocabulary;
-  charge(&token, oido_word_cost(vocabulary, token.place.detail, word) - token.advance);
+  uint32_t state = token.place.detail;
+  charge(&token, oido_take_word(vocabulary, &state, word) - token.advance);
   if (!oido_beam_admits(&search->beam, token.lane, token.cost) ||
       !oido_history_append(&search->history, &token.history, oido_word_text(vocabulary, word))) {
     return;
   }
-  enter_vocabulary(&token, word);
+  enter_vocabulary(&token, state);
   bool wildcard = token.lane == OIDO_LANE_WILDCARD;
   token.wildcard_words += wildcard && token.wildcard_words < UINT8_MAX;
   if (!wildcard) token.said = oido_mix(token.said, ~word);

@@ -58,7 +58,8 @@ oido_status oido_check_prefix(const void *data, size_t size, const char *magic,
   if (size < sizeof(oido_prefix)) return OIDO_CUT_OFF;
   if ((uintptr_t)data % alignment) return OIDO_MISALIGNED;
   const oido_prefix *prefix = data;
-  if (prefix->version > (begins_with(data, OIDO_MODEL_MAGIC) ? 2 : 1)) return OIDO_NEWER;
+  uint32_t latest = begins_with(data, OIDO_MODEL_MAGIC) ? OIDO_MODEL_VERSION : 1;
+  if (prefix->version > latest) return OIDO_NEWER;
   if (prefix->version < 1 || prefix->size < sizeof *prefix) return OIDO_INVALID;
   if (prefix->size > size) return OIDO_CUT_OFF;
   uint32_t hash = oido_crc32(0, prefix + 1, prefix->size - sizeof *prefix);

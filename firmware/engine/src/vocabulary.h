@@ -1,4 +1,4 @@
-// The open vocabulary: a prefix tree of pronunciations, and a bigram language model.
+// The open vocabulary: a prefix tree of pronunciations, and a trigram language model.
 #ifndef OIDO_VOCABULARY_H
 #define OIDO_VOCABULARY_H
 
@@ -22,22 +22,27 @@ typedef struct {
   bool last;      // among its siblings
 } oido_branch;
 
+// What the language model knows of the words so far: the last one, or the last two. A word is
+// numbered as its own state, and that is followed by the states of the pairs that end with it.
 typedef struct {
-  uint32_t text;   // its offset, above 8 bits of the word's cost taken alone
-  uint32_t pairs;  // the first of those that it begins, above 8 signed bits of back-off cost
-} oido_word;
+  // A word's text offset, above 8 bits of its cost taken alone; or OIDO_PAIR and the last word.
+  uint32_t name;
+  uint32_t followers;  // the first of its own, above 8 signed bits of back-off cost
+} oido_word_state;
+
+#define OIDO_PAIR 0x80000000u
 
 typedef struct {
   const uint32_t *branches;
-  const oido_word *words;  // and one more, to end the last word's pairs
-  const uint16_t *pair_words;
-  const uint8_t *pair_costs;
+  const oido_word_state *states;  // and one more, to end the last one's followers
+  const uint16_t *followers;      // the states that they lead to, ascending
+  const uint8_t *follower_costs;
   const char *texts;
   const int8_t *sequence_costs;  // [phoneme][the next], in the units of the search
   uint32_t sequence_units;       // 0 without them
   uint32_t branch_count;
-  uint32_t word_count;
-  uint32_t pair_count;
+  uint32_t state_count;
+  uint32_t follower_count;
   uint32_t text_bytes;
 } oido_vocabulary;
 
@@ -46,7 +51,8 @@ void oido_read_vocabulary(oido_reader *reader, const uint32_t counts[5],
 
 bool oido_check_vocabulary(const oido_vocabulary *vocabulary, uint32_t units);
 
-int32_t oido_word_cost(const oido_vocabulary *vocabulary, uint32_t previous, uint32_t word);
+// Returns the cost of `word` in `state`, and moves that on.
+int32_t oido_take_word(const oido_vocabulary *vocabulary, uint32_t *state, uint32_t word);
 
 static inline oido_branch oido_branch_at(const oido_vocabulary *vocabulary, uint32_t index) {
   uint32_t bits = vocabulary->branches[index];
@@ -61,7 +67,7 @@ static inline int32_t oido_sequence_cost(const oido_vocabulary *vocabulary, uint
 }
 
 static inline const char *oido_word_text(const oido_vocabulary *vocabulary, uint32_t word) {
-  return vocabulary->texts + (vocabulary->words[word].text >> 8);
+  return vocabulary->texts + (vocabulary->states[word].name >> 8);
 }
 
 #endif

@@ -63,9 +63,10 @@ def _info(args: argparse.Namespace) -> int:
         "memory": f"{model.memory.fast:,} bytes of SRAM, {model.memory.large:,} of PSRAM",
     }
     if RecordKind.VOCABULARY in parts:
-        _, words, pairs, *_ = parts[RecordKind.VOCABULARY]
+        _, states, runs, _, _, pair_states = parts[RecordKind.VOCABULARY]
         lines["units"] = " ".join(model.units[1:])
-        lines["vocabulary"] = f"{words - 2:,} words, {pairs:,} word pairs"
+        kinds = "pairs and triples" if pair_states else "pairs"
+        lines["vocabulary"] = f"{states - pair_states - 2:,} words, {runs:,} word {kinds}"
     elif RecordKind.PIECES in parts:
         lines["vocabulary"] = f"{parts[RecordKind.PIECES][0] - 1:,} subwords"
     for name, value in lines.items():
