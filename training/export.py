@@ -16,12 +16,17 @@ from .calibration import calibrate, sequence_costs
 from .features import front_end
 from .language import language_model
 from .network import CHUNK_FRAMES, Network
+from .ngrams import Text
 from .phonemes import UNITS
 from .vocabulary import vocabulary
 from .weights import module_records
 
-WORDS = 36_000
-PAIRS = 250_000
+WORDS = 40_000
+PAIRS = 330_000
+TRIPLES = 270_000
+
+# Of the language model's mixture. General English has the rest.
+SHARES = {"books": 0.62, "requests": 0.08, "prose": 0.02, "commands": 0.02}
 
 # In nats and in the order of `oido_thresholds`, for ordinary commands and then for guarded ones.
 # docs/accuracy.md says how they were chosen.
@@ -43,11 +48,15 @@ def thresholds() -> Record:
 def model_file(network: Network, name: str, words: Record) -> bytes:
     info = tables.info(name, ["en"], UNITS, CHUNK_FRAMES)
     parts = [front_end(), tables.curves(), words, thresholds(), *module_records(network)]
-    return tables.packed(info, parts)
+    return tables.packed(info, parts, version=3)
 
 
 def _sentences(manifests: list[Path]) -> list[str]:
     return sorted({row["text"] for manifest in manifests for row in read_rows(manifest)})
+
+
+def _lines(files: list[Path]) -> list[str]:
+    return [line for file in files for line in file.read_text("utf-8").splitlines()]
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -59,13 +68,16 @@ def main(arguments: Sequence[str] | None = None) -> None:
         "--prose", type=Path, nargs="*", default=[], help="manifests, for their text"
     )
     parser.add_argument("--commands", type=Path, nargs="*", default=[], help="likewise")
+    parser.add_argument("--books", type=Path, nargs="*", default=[], help="a sentence on each line")
+    parser.add_argument("--requests", type=Path, nargs="*", default=[], help="likewise")
     args = parser.parse_args(arguments)
     network = Network(len(UNITS))
     network.load_state_dict(torch.load(args.checkpoint, "cpu")["network"])
     calibrate(network)
-    texts = [(_sentences(args.prose), 0.35), (_sentences(args.commands), 0.03)]
-    language = language_model([text for text in texts if text[0]], WORDS, PAIRS)
-    words = vocabulary(language, sequence_costs(_sentences(args.prose)))
+    lines = {name: _sentences(getattr(args, name)) for name in ("prose", "commands")}
+    lines |= {name: _lines(getattr(args, name)) for name in ("books", "requests")}
+    texts = [Text(lines[name], share) for name, share in SHARES.items() if lines[name]]
+    words = vocabulary(language_model(texts, WORDS, PAIRS, TRIPLES), sequence_costs(lines["prose"]))
     model = Model(model_file(network, args.name, words), args.output)
     args.output.write_bytes(model.data)
 

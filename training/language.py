@@ -1,102 +1,98 @@
-"""The open vocabulary's language model: general English, mixed with other text, then pruned."""
+"""The open vocabulary's language model: a trigram that backs off, pruned to a size."""
 
-from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import pairwise
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.sparse import csr_array, diags_array
 
-from oido.core.lexicon import household_words, look_up
-from oido.evaluation.scoring import words_of
+from .ngrams import UNKNOWN, WORD_BITS, Integers, Runs, Shares, Text, count_runs
 
-from .general_english import Bigrams, general_english
-
-START, UNKNOWN = "<s>", "<unk>"
-
-# A pair seen once in a small text says little.
-DISCOUNT = 0.75
-
-# Every household word is kept, and is at least this likely.
-HOUSEHOLD_PROBABILITY = 3e-6
-
+LAST_WORD = (1 << WORD_BITS) - 1
 
 # The engine begins a wildcard from the unknown word, so these things are made likely after it.
 THINGS = Path(__file__).with_name("things.txt")
 THINGS_SHARE = 0.02
+# Two in five wildcards are taken to be none of them.
+LISTED_THINGS = 0.6
 
 
-def _things() -> list[list[str]]:
-    lines = THINGS.read_text("utf-8").splitlines()[1:]
-    return [[UNKNOWN, *words_of(thing)] for line in lines for thing in line.split(",")]
+@dataclass(frozen=True)
+class Followers:
+    """The words that are listed after each context, and what the others' chances are scaled by."""
+
+    keys: Integers
+    """Ascending: the context's index, then the word."""
+    chances: Shares
+    back_offs: Shares
 
 
-def _normalized(
-    words: list[str], alone: NDArray[np.float64], pairs: csr_array, keep: int
-) -> Bigrams:
-    """Keeps the pairs whose loss would cost most, and gives what is left over to backing off."""
-    table = pairs.tocoo()
-    first, second, following = table.row.astype(np.int64), table.col.astype(np.int64), table.data
-
-    def back_off(kept: NDArray[np.int64]) -> NDArray[np.float64]:
-        spent = np.bincount(first[kept], following[kept], len(words))
-        covered = np.bincount(first[kept], alone[second[kept]], len(words))
-        return np.asarray(np.maximum(1 - spent, 0.01) / np.maximum(1 - covered, 0.01))
-
-    guess = back_off(np.arange(len(first)))[first] * alone[second]
-    worth = alone[first] * (following * np.log(following / guess) - following + guess)
-    kept = np.argsort(-worth, kind="stable")[:keep]
-    kept = kept[np.lexsort((second[kept], first[kept]))]
-    return Bigrams(words, alone, back_off(kept), first[kept], second[kept], following[kept])
+@dataclass(frozen=True)
+class Trigram:
+    words: list[str]
+    alone: Shares
+    pairs: Followers
+    """Their contexts are the words."""
+    triples: Followers
+    """Their contexts are the pairs."""
 
 
-def language_model(
-    texts: Sequence[tuple[Sequence[str], float]], word_count: int, pair_count: int
-) -> Bigrams:
-    """`texts` are lists of sentences, each with its share of the mixture."""
-    general = general_english()
-    mixture = [([[START, *words_of(s)] for s in sentences], share) for sentences, share in texts]
-    mixture.append((_things() * 4, THINGS_SHARE))
-    general_share = 1 - sum(share for _, share in mixture)
-    general_alone = dict(zip(general.words, general.alone * general_share, strict=True))
-    general_alone[START] = general_alone.pop("</s>")
+def find(keys: Integers, wanted: Integers) -> Integers:
+    """The index of each among ascending keys, or -1."""
+    places = np.searchsorted(keys, wanted)
+    return np.where(np.append(keys, -1)[places] == wanted, places, -1)
 
-    alone = defaultdict(float, general_alone)
-    together: dict[tuple[str, str], float] = {}
-    for sentences, share in mixture:
-        counts = Counter(pair for s in sentences for pair in pairwise([*s, ""]))
-        weight = share / counts.total()
-        for pair, count in counts.items():
-            alone[pair[0]] += count * weight
-            together[pair] = together.get(pair, 0) + (count - DISCOUNT) * weight
-    for word in household_words():
-        alone[word] = max(alone[word], HOUSEHOLD_PROBABILITY)
-    # Two in five wildcards are taken to be none of the things listed.
-    alone[UNKNOWN] /= 0.6
-    words = [
-        START,
-        UNKNOWN,
-        *[w for w in sorted(alone, key=lambda w: -alone[w]) if look_up(w)][:word_count],
-    ]
-    index = {word: i for i, word in enumerate(words)}
-    probabilities = np.array([alone[word] for word in words])
-    shape = (len(words), len(words))
 
-    place = np.array([index.get(word, -1) for word in general.words])
-    first, second = place[general.first], place[general.second]
-    known = (first >= 0) & (second >= 0)
-    following = csr_array((general.following[known], (first[known], second[known])), shape)
-    joint = diags_array([general_alone.get(word, 0.0) for word in words]) @ following
-    for_texts = [
-        (index[a], index[b], p) for (a, b), p in together.items() if {a, b} <= index.keys()
-    ]
-    if for_texts:
-        rows, columns, values = map(np.array, zip(*for_texts, strict=True))
-        # A pair that general English lacks still has its back-off probability there.
-        unlisted = np.asarray(following[rows, columns] == 0)
-        values += unlisted * 0.3 * probabilities[rows] * probabilities[columns]
-        joint += csr_array((values, (rows, columns)), shape)
-    pairs = csr_array(diags_array(1 / probabilities) @ joint)
-    return _normalized(words, probabilities, pairs, pair_count)
+def chances_after(pairs: Followers, alone: Shares, keys: Integers) -> Shares:
+    places = find(pairs.keys, keys)
+    guesses = pairs.back_offs[keys >> WORD_BITS] * alone[keys & LAST_WORD]
+    return np.where(places >= 0, pairs.chances[places], guesses)
+
+
+def _pruned(
+    runs: Runs, contexts: Shares, lower: Shares, most: int, most_contexts: int
+) -> Followers:
+    """Keeps the runs whose loss would cost most. `lower` are their chances with less context."""
+    context = runs.keys >> WORD_BITS
+
+    def summed(values: Shares, among: Integers | slice = slice(None)) -> Shares:
+        return np.bincount(context[among], values[among], len(contexts)).astype(float)
+
+    def back_offs(kept: Integers | slice) -> Shares:
+        return (1 - summed(chances, kept)).clip(0.01) / (1 - summed(lower, kept)).clip(0.01)
+
+    def best(values: Shares, count: int) -> Integers:
+        chosen = np.argsort(-values, kind="stable")[:count]
+        return np.sort(chosen[values[chosen] > 0])
+
+    chances = runs.discounted / contexts[context]
+    chances += (1 - summed(chances)).clip(0.01)[context] * lower
+    # Pruning leaves most of a context's words to backing off, so judge each against that.
+    guess = lower * back_offs(best(runs.discounted, most))[context]
+    worth = contexts[context] * (chances * np.log(chances / guess) - chances + guess)
+    worth *= np.isin(context, best(summed(worth, best(worth, most)), most_contexts))
+    kept = best(worth, most)
+    return Followers(runs.keys[kept], chances[kept], back_offs(kept))
+
+
+def pruned_trigram(
+    words: list[str], alone: Shares, pairs: Runs, triples: Runs, pair_count: int, triple_count: int
+) -> Trigram:
+    alone[words.index(UNKNOWN)] /= LISTED_THINGS
+    kept = _pruned(pairs, alone, alone[pairs.keys & LAST_WORD], pair_count, len(words))
+    context = find(kept.keys, triples.keys >> WORD_BITS)
+    usable = context >= 0
+    keys, whole, own = (part[usable] for part in (triples.keys, triples.whole, triples.discounted))
+    lower = chances_after(kept, alone, keys & (LAST_WORD << WORD_BITS | LAST_WORD))
+    runs = Runs(context[usable] << WORD_BITS | keys & LAST_WORD, whole, own)
+    shares = pairs.whole[find(pairs.keys, kept.keys)]
+    # The engine numbers words and the pairs that begin triples together, in 16 bits.
+    return Trigram(
+        words, alone, kept, _pruned(runs, shares, lower, triple_count, LAST_WORD - len(words))
+    )
+
+
+def language_model(texts: Sequence[Text], words: int, pairs: int, triples: int) -> Trigram:
+    things = ",".join(THINGS.read_text("utf-8").splitlines()[1:]).split(",")
+    mixture = [*texts, Text(things * 4, THINGS_SHARE, UNKNOWN)]
+    return pruned_trigram(*count_runs(mixture, words), pairs, triples)
