@@ -7,10 +7,15 @@
 #define WILDCARD_LAG (50 * OIDO_NAT)
 
 static const uint16_t ROOM[OIDO_LANES] = {72, 248, 40, 56};
+// Commands that trail free text by this much will be refused, so their room is better spent on it.
+#define LOST_COMMANDS (24 * OIDO_NAT)
+static const uint16_t ROOM_FOR_WORDS[OIDO_LANES] = {240, 80, 40, 56};
 static const int32_t WIDEST[OIDO_LANES] = {14 * OIDO_NAT, 28 * OIDO_NAT, 12 * OIDO_NAT,
                                            20 * OIDO_NAT};
 
-void oido_beam_clear(oido_beam *beam) {
+void oido_beam_clear(oido_beam *beam, bool has_words) {
+  beam->has_words = has_words;
+  beam->room = ROOM;
   beam->count = 0;
   memcpy(beam->widths, WIDEST, sizeof WIDEST);
 }
@@ -61,7 +66,7 @@ static void tighten(oido_beam *beam) {
     if (bucket) ++*bucket;
   }
   for (uint32_t lane = 0; lane < OIDO_LANES; lane++) {
-    uint16_t room = ROOM[lane];
+    uint16_t room = beam->room[lane];
     for (int32_t i = 0; i < WIDEST[lane] / BUCKET_COST; i++) {
       uint16_t *bucket = &scratch->buckets[lane][i];
       if (room && *bucket >= room) beam->limits[lane] = beam->best[lane] + (i + 1) * BUCKET_COST;
@@ -146,4 +151,6 @@ void oido_beam_close(oido_beam *beam) {
     }
   }
   beam->count = count;
+  int32_t lag = beam->best[OIDO_LANE_COMMAND] - beam->best[OIDO_LANE_FREE];
+  beam->room = beam->has_words && lag > LOST_COMMANDS ? ROOM_FOR_WORDS : ROOM;
 }

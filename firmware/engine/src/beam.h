@@ -67,6 +67,8 @@ typedef struct {
   oido_token tokens[OIDO_BEAM_TOKENS];  // lane by lane, the cheapest first to a quarter of a nat
   uint32_t count;
   int32_t widths[OIDO_LANES];  // narrower than the widest after a crowded frame
+  const uint16_t *room;        // the most tokens that each lane may keep in the next
+  bool has_words;
   // While a frame is being gathered:
   oido_beam_scratch *scratch;
   uint32_t candidate_count;
@@ -74,7 +76,8 @@ typedef struct {
   int32_t limits[OIDO_LANES];
 } oido_beam;
 
-void oido_beam_clear(oido_beam *beam);
+// Free text `has_words` if it follows a vocabulary. Made of pieces, it has no use for more room.
+void oido_beam_clear(oido_beam *beam, bool has_words);
 void oido_beam_open(oido_beam *beam, oido_beam_scratch *scratch);
 void oido_beam_offer(oido_beam *beam, const oido_token *token);
 void oido_beam_close(oido_beam *beam);

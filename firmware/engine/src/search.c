@@ -42,7 +42,7 @@ void oido_search_start(oido_search *search, const oido_vocabulary *vocabulary,
   search->silence_cost = 0;
   search->history.count = 1;
   oido_beam *beam = &search->beam;
-  oido_beam_clear(beam);
+  oido_beam_clear(beam, vocabulary->state_count != 0);
   beam->tokens[beam->count++] = (oido_token){
       .place = {.back = OIDO_ABSENT, .detail = OIDO_SENTENCE_START}, .in_vocabulary = true};
   if (graph) {
