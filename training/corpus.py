@@ -4,10 +4,12 @@ import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import soundfile
 import soxr
+from torch.utils.data import DataLoader, IterableDataset
 
 from oido.evaluation.manifest import read_rows
 from oido.evaluation.scoring import words_of
@@ -19,6 +21,12 @@ from .phonemes import sounds
 
 FRAME_SAMPLES = 4 * HOP
 LONGEST_S = 25
+LESSON_WIDTH = 96
+# In frames. The network streams, and knows a sound a little later than its teacher does.
+LESSON_LAG = 0.75
+
+# Batches come in few lengths, so that kernels compiled for one serve others.
+STRIDE = 12 * FRAME_SAMPLES
 
 
 @dataclass(frozen=True)
@@ -34,9 +42,27 @@ class Clip:
     seconds: float
     target: Target
 
+    @property
+    def lesson(self) -> Path:
+        return self.path.with_suffix(".lesson.npy")
 
-# Features [clip, frame, band], and each clip's target.
-Batch = tuple[Floats, list[Target]]
+
+class Batch(NamedTuple):
+    features: Floats
+    """[clip, 10 ms frame, band]"""
+    targets: list[Target]
+    lessons: Floats
+    """[clip, 40 ms frame, LESSON_WIDTH], and not numbers where there is none."""
+
+
+@dataclass(frozen=True)
+class _Take:
+    """A clip at some speed, without the quiet at its ends; or no clip, for noise alone."""
+
+    samples: Floats
+    clip: Clip | None = None
+    speed: float = 1
+    dropped: int = 0
 
 
 def _spelled(words: Sequence[str]) -> list[int]:
@@ -57,7 +83,7 @@ def read_clips(manifest: Path) -> list[Clip]:
 
 def read_sound(path: Path, speed: float = 1) -> Floats:
     samples, rate = soundfile.read(path, dtype="float32", always_2d=True)
-    result: Floats = soxr.resample(samples[:, 0], rate * speed, RATE)
+    result: Floats = soxr.resample(samples[:, 0], rate * speed, RATE, "MQ")
     return result
 
 
@@ -65,11 +91,28 @@ def read_sounds(manifests: Sequence[Path]) -> list[Floats]:
     return [read_sound(path.parent / row["file"]) for path in manifests for row in read_rows(path)]
 
 
-def _trimmed(samples: Floats, rng: Random) -> Floats:
-    """Without the quiet at either end, which costs as much to train on as speech does."""
+def _take(clip: Clip, rng: Random) -> _Take:
+    """Quiet costs as much to train on as speech does."""
+    speed = rng.uniform(0.88, 1.14)
+    samples = read_sound(clip.path, speed)
     power = (samples[: len(samples) // HOP * HOP].reshape(-1, HOP) ** 2).mean(1)
     loud = np.flatnonzero(power >= power.max() * 10**-3.2)
-    return samples[max(loud[0] - rng.integers(-1, 8), 0) * HOP : (loud[-1] + 10) * HOP]
+    dropped = int(max(loud[0] - rng.integers(-1, 8), 0)) * HOP
+    return _Take(samples[dropped : (loud[-1] + 10) * HOP], clip, speed, dropped)
+
+
+def _lesson(take: _Take, before: int, length: int) -> Floats:
+    """Stretched and moved as the take was."""
+    moved = np.full((length // FRAME_SAMPLES, LESSON_WIDTH), np.nan, np.float32)
+    if take.clip and take.clip.lesson.exists():
+        lesson = np.load(take.clip.lesson)
+        middles = np.arange(FRAME_SAMPLES // 2, length, FRAME_SAMPLES) - before
+        heard = (middles >= 0) & (middles < len(take.samples))
+        places = (middles[heard] + take.dropped) * take.speed / FRAME_SAMPLES - 0.5 - LESSON_LAG
+        part, whole = np.modf(places.clip(0, len(lesson) - 1.001)[:, None])
+        earlier = whole[:, 0].astype(int)
+        moved[heard] = lesson[earlier] * (1 - part) + lesson[earlier + 1] * part
+    return moved
 
 
 def _masked(features: Floats, rng: Random) -> Floats:
@@ -82,33 +125,56 @@ def _masked(features: Floats, rng: Random) -> Floats:
     return features
 
 
+def _batch(takes: Sequence[_Take], augment: Augmenter, rng: Random) -> Batch:
+    """The last take is the longest. Noise fills what the others leave, so none needs a mask."""
+    # A network that has only heard short quiet invents words in long quiet.
+    quiet = int(rng.choice([3, 7])) if rng.random() < 0.18 else 1
+    length = ((len(takes[-1].samples) + FRAME_SAMPLES) // STRIDE + quiet) * STRIDE
+    features, lessons = [], []
+    for take in takes:
+        spare = length - len(take.samples)
+        before = 0 if rng.random() < 0.25 else int(rng.integers(spare))
+        features.append(_masked(log_mel(augment(take.samples, before, spare - before)), rng))
+        lessons.append(_lesson(take, before, length))
+    targets = [take.clip.target if take.clip else Target([], []) for take in takes]
+    return Batch(np.stack(features), targets, np.stack(lessons))
+
+
 def batches(
     clips: Sequence[Clip], augment: Augmenter, rng: Random, seconds: float
 ) -> Iterator[Batch]:
-    """Clips of like length, for ever. Noise fills what a clip leaves over, so none needs a mask."""
+    """Clips of like length, for ever."""
     while True:
         order = rng.permutation(len(clips))
         for pool in np.array_split(order, max(len(order) // 600, 1)):
-            examples = [
-                (_trimmed(read_sound(clips[i].path, rng.uniform(0.88, 1.14)), rng), clips[i].target)
-                for i in pool
-            ]
+            takes = [_take(clips[i], rng) for i in pool]
             lengths = rng.integers(RATE, 7 * RATE, len(pool) // 30)
-            examples += [(np.zeros(length, np.float32), Target([], [])) for length in lengths]
-            groups: list[list[tuple[Floats, Target]]] = [[]]
-            for example in sorted(examples, key=lambda example: len(example[0])):
-                if (len(groups[-1]) + 0.5) * (len(example[0]) / RATE + 0.3) > seconds:
+            takes += [_Take(np.zeros(length, np.float32)) for length in lengths]
+            groups: list[list[_Take]] = [[]]
+            for take in sorted(takes, key=lambda take: len(take.samples)):
+                if (len(groups[-1]) + 0.5) * (len(take.samples) / RATE + 0.3) > seconds:
                     groups.append([])
-                groups[-1].append(example)
+                groups[-1].append(take)
             for index in rng.permutation(len(groups)):
-                group = groups[index]
-                # A network that has only heard short quiet invents words in long quiet.
-                quiet = rng.integers(25, 90) if rng.random() < 0.18 else rng.integers(2, 12)
-                length = (len(group[-1][0]) // FRAME_SAMPLES + quiet) * FRAME_SAMPLES
-                features = []
-                for speech, _ in group:
-                    spare = int(length) - len(speech)
-                    before = 0 if rng.random() < 0.25 else int(rng.integers(spare))
-                    heard = augment(speech, before, spare - before)
-                    features.append(_masked(log_mel(heard), rng))
-                yield np.stack(features), [target for _, target in group]
+                yield _batch(groups[index], augment, rng)
+
+
+class _Stream(IterableDataset[Batch]):
+    def __init__(self, examples: Iterator[Batch]) -> None:
+        self._examples = examples
+
+    def __iter__(self) -> Iterator[Batch]:
+        return self._examples
+
+
+def ahead(examples: Iterator[Batch]) -> Iterator[Batch]:
+    """The same batches, made by a second process while the first one learns."""
+    loader = DataLoader(
+        _Stream(examples),
+        batch_size=None,
+        num_workers=1,
+        prefetch_factor=64,
+        collate_fn=Batch._make,
+        multiprocessing_context="fork",
+    )
+    return iter(loader)

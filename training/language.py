@@ -59,7 +59,8 @@ def _pruned(
         return np.bincount(context[among], values[among], len(contexts)).astype(float)
 
     def back_offs(kept: Integers | slice) -> Shares:
-        return (1 - summed(chances, kept)).clip(0.01) / (1 - summed(lower, kept)).clip(0.01)
+        left, lower_left = ((1 - summed(part, kept)).clip(0.01) for part in (chances, lower))
+        return np.asarray(left / lower_left)
 
     def best(values: Shares, count: int) -> Integers:
         chosen = np.argsort(-values, kind="stable")[:count]
@@ -82,7 +83,7 @@ def pruned_trigram(
     kept = _pruned(pairs, alone, alone[pairs.keys & LAST_WORD], pair_count, len(words))
     context = find(kept.keys, triples.keys >> WORD_BITS)
     usable = context >= 0
-    keys, whole, own = (part[usable] for part in (triples.keys, triples.whole, triples.discounted))
+    keys, whole, own = triples.keys[usable], triples.whole[usable], triples.discounted[usable]
     lower = chances_after(kept, alone, keys & (LAST_WORD << WORD_BITS | LAST_WORD))
     runs = Runs(context[usable] << WORD_BITS | keys & LAST_WORD, whole, own)
     shares = pairs.whole[find(pairs.keys, kept.keys)]

@@ -8,9 +8,9 @@ from torch import Tensor, nn
 from .quantize import as_int4
 
 
-def _product(left: Tensor, right: Tensor) -> Tensor:
+def product(left: Tensor, right: Tensor) -> Tensor:
     # On a Zen 3 core NumPy's OpenBLAS reaches 92 GFLOP/s, and PyTorch's MKL 63.
-    if left.is_cpu:
+    if left.is_cpu and left.dtype == torch.float32:
         return torch.from_numpy(left.detach().numpy() @ right.detach().numpy())
     return left @ right
 
@@ -20,9 +20,9 @@ class _Affine(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor, rounded: bool) -> Tensor:
-        used = as_int4(weight) if rounded else weight
+        used = (as_int4(weight) if rounded else weight).to(x.dtype)
         ctx.save_for_backward(x, used)
-        return _product(x, used.T).add_(bias)
+        return product(x, used.T).add_(bias.to(x.dtype))
 
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
@@ -30,8 +30,8 @@ class _Affine(torch.autograd.Function):
         x, weight = ctx.saved_tensors
         for_x, for_weight, for_bias, _ = ctx.needs_input_grad
         return (
-            _product(gradient, weight) if for_x else None,
-            _product(gradient.T, x) if for_weight else None,
+            product(gradient, weight) if for_x else None,
+            product(gradient.T, x) if for_weight else None,
             gradient.sum(0) if for_bias else None,
             None,
         )

@@ -17,7 +17,9 @@ from .linear import Linear
 CHUNK_FRAMES = 12
 LEFT_FRAMES = 48
 HEAD_WIDTH = 64
-QUERY_BLOCK = 128
+QUERY_BLOCK = 96
+# Keys come in few lengths, because oneDNN compiles a kernel for each shape.
+KEY_BLOCK = 24
 
 # The feed-forward units of Whisper's four layers, and those that pruning leaves. Halving a layer
 # raised the loss by 0.07, 0.06, 0.02 and 0.01 nats from 1.83, before any further training.
@@ -59,7 +61,7 @@ class Stem(nn.Module):
             taps = [x[:, tap : tap + frames : stride] for tap in range(3)]
             x = functional.gelu(layer(torch.cat(taps, 2)))
         positions = torch.arange(x.shape[1], device=x.device) + self.first_position
-        return x + sinusoids(positions, self.frequencies)
+        return x + sinusoids(positions, self.frequencies).to(x.dtype)
 
 
 class FeedForward(nn.Module):
@@ -99,30 +101,32 @@ class Attention(nn.Module):
         """The Transformer-XL term. Its content bias is part of the query's own bias."""
         nearest, farthest = int(distances.min()), int(distances.max())
         span = torch.arange(nearest, farthest + 1, device=query.device)
-        table = self._split(self.position(sinusoids(span, self.frequencies)))
-        scores = (query + self._split(self.position_bias[None])) @ table.transpose(1, 2)
+        table = self._split(self.position(sinusoids(span, self.frequencies).to(query.dtype)))
+        scores = (query + self._split(self.position_bias[None].to(query.dtype))) @ table.mT
         chosen = (distances - nearest).expand(*query.shape[:2], -1, -1)
-        return scores.gather(3, chosen) / math.sqrt(HEAD_WIDTH)
+        return scores.gather(3, chosen)
 
     def forward(self, x: Tensor, chunks: Chunks) -> Tensor:
         starts, ends = chunk_bounds(chunks, x)
         starts = (starts - self.left).clamp_min(0)
         normal = self.norm(x)
-        query, key, value = (self._split(f(normal)) for f in (self.query, self.key, self.value))
+        query, key, value = (
+            self._split(f(normal)).contiguous() for f in (self.query, self.key, self.value)
+        )
         frames = torch.arange(x.shape[1], device=x.device)
         # Queries go in blocks, so that the cost grows with the length and not with its square.
         blocks = []
         for rows, block in zip(frames.split(QUERY_BLOCK), query.split(QUERY_BLOCK, 2), strict=True):
-            seen = slice(int(starts[rows[0]]), int(ends[rows[-1]]))
-            mask = (frames[seen] >= starts[rows, None]) & (frames[seen] < ends[rows, None])
+            first, end = int(starts[rows[0]]), int(ends[rows[-1]])
+            seen = slice(first - first % KEY_BLOCK, end + -end % KEY_BLOCK)
+            hidden = (frames[seen] < starts[rows, None]) | (frames[seen] >= ends[rows, None])
+            # On a CPU, scaled_dot_product_attention takes three times as long in bfloat16.
+            scores = block @ key[:, :, seen].mT
             if self.relative:
-                scores = self._position_scores(block, rows[:, None] - frames[seen])
-                mask = scores.masked_fill(~mask, -math.inf)
-            blocks.append(
-                functional.scaled_dot_product_attention(
-                    block, key[:, :, seen], value[:, :, seen], mask
-                ).transpose(1, 2)
-            )
+                scores = scores + self._position_scores(block, rows[:, None] - frames[seen])
+            mask = torch.where(hidden, -math.inf, 0).to(x.dtype)
+            shares = mask.add(scores, alpha=HEAD_WIDTH**-0.5).softmax(3)
+            blocks.append((shares @ value[:, :, seen]).transpose(1, 2))
         y: Tensor = self.out(torch.cat(blocks, 1).flatten(2))
         return x + y
 
@@ -142,8 +146,8 @@ class Convolution(nn.Module):
         frames, reach = x.shape[1], len(self.kernel) // 2
         remaining = chunk_bounds(chunks, x)[1] - torch.arange(frames, device=x.device)
         padded = functional.pad(functional.glu(self.gated(self.norm(x))), (0, 0, reach, reach))
-        y: Tensor = self.kernel_bias
-        for tap, weights in enumerate(self.kernel):
+        y = self.kernel_bias.to(x.dtype)
+        for tap, weights in enumerate(self.kernel.to(x.dtype)):
             visible = (tap - reach < remaining)[:, None]
             y = y + padded[:, tap : tap + frames] * (weights * visible)
         mixed: Tensor = self.out(functional.silu(y))
@@ -204,9 +208,12 @@ class Network(nn.Module):
 
     def forward(self, x: Tensor, chunks: Chunks) -> Tensor:
         """Logits for features whose length is four times the sum of `chunks`."""
-        for stage in self.stages:
-            x = stage(x, chunks)
-        return x
+        return self.outputs(x, chunks)[-1]
+
+    def outputs(self, x: Tensor, chunks: Chunks) -> list[Tensor]:
+        """Those of Whisper's layers and of the Conformer blocks, then the logits."""
+        outputs = [x := stage(x, chunks) for stage in self.stages]
+        return [outputs[self.pretrained_stages - 1], *outputs[-2:]]
 
     def set_quantization_aware(self, aware: bool) -> None:
         for module in self.modules():

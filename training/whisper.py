@@ -1,10 +1,12 @@
-"""Starts a network from the encoder of Whisper tiny.en (OpenAI, MIT licence)."""
+"""Loads Whisper's encoders (OpenAI, MIT licence) into our modules."""
+
+from collections.abc import Iterable
 
 import torch
 from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 
-from .network import Attention, FeedForward, Network, Norm
+from .network import Attention, FeedForward, Norm, Stem
 
 _ATTENTION = {
     "norm": "self_attn_layer_norm",
@@ -16,15 +18,14 @@ _ATTENTION = {
 _FEED_FORWARD = {"norm": "final_layer_norm", "up": "fc1", "down": "fc2"}
 
 
-def load_whisper(network: Network) -> None:
-    tensors = load_file(hf_hub_download("openai/whisper-tiny.en", "model.safetensors"))
-    sources: dict[torch.nn.Module, str] = {
-        network.stem.first: "conv1",
-        network.stem.second: "conv2",
-    }
+def load_encoder(stages: Iterable[torch.nn.Module], repository: str) -> None:
+    tensors = load_file(hf_hub_download(repository, "model.safetensors"))
+    sources: dict[torch.nn.Module, str] = {}
     layer = 0
-    for stage in list(network.stages)[: network.pretrained_stages]:
-        if isinstance(stage, Norm):
+    for stage in stages:
+        if isinstance(stage, Stem):
+            sources |= {stage.first: "conv1", stage.second: "conv2"}
+        elif isinstance(stage, Norm):
             sources[stage.norm] = "layer_norm"
         elif isinstance(stage, Attention | FeedForward):
             names = _ATTENTION if isinstance(stage, Attention) else _FEED_FORWARD
