@@ -1,4 +1,4 @@
-"""Trains the bundled model with CTC. Run it again with the same folder to resume."""
+"""Trains the bundled model. Run it again with the same folder to resume."""
 
 import argparse
 import logging
@@ -45,6 +45,8 @@ NEAR_MISS_MARGIN = 1
 
 # This gives lessons a gradient about as large as CTC's.
 LESSON_WEIGHT = 0.06
+# Lessons pull against CTC too, so they fade over this last share of a run.
+LESSONS_FADE = 0.3
 
 PRUNE_AFTER_HOURS = 19
 PRUNING_BATCHES = 16
@@ -119,6 +121,10 @@ class Run:
         torch.save(state | progress, self._checkpoint.with_suffix(".new"))
         self._checkpoint.with_suffix(".new").replace(self._checkpoint)
 
+    @property
+    def _left(self) -> float:
+        return 1 - self.hours / float(self._args.hours)
+
     def _loss(self, batch: Batch) -> Tensor:
         features, targets, lessons = batch
         frames = features.shape[1] // 4
@@ -136,8 +142,9 @@ class Run:
         taught = torch.from_numpy(lessons).to(self._args.device)
         known = taught[:, :, 0].isfinite()
         if known.any():
+            weight = LESSON_WEIGHT * float(np.clip(self._left / LESSONS_FADE, 0.15, 1))
             for reader, x in zip(self._readers, hidden, strict=True):
-                total = total + LESSON_WEIGHT * (reader(x[known]) - taught[known]).square().sum()
+                total = total + weight * (reader(x[known]) - taught[known]).square().sum()
         # Speech has about ten phonemes a second, so this is a step's loss for each phoneme.
         return total / (10 * BATCHES_A_STEP * float(self._args.batch_seconds))
 
@@ -147,8 +154,7 @@ class Run:
         self._start_optimizer()
 
     def learn(self, examples: Iterator[Batch]) -> float:
-        args = self._args
-        left = 1 - self.hours / args.hours
+        args, left = self._args, self._left
         # The new layers learn alone at first, so that their noise doesn't reach Whisper's.
         self._pretrained.requires_grad_(self.step >= WARM_UP_STEPS)
         plans = ((PRETRAINED_RATE, WARM_UP_STEPS), (NEW_RATE, 0), (READER_RATE, 0))

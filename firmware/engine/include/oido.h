@@ -1,7 +1,8 @@
 // Oído: speech to text for the ESP32-S3, and the same bits on any computer.
 //
-// Nothing here allocates, locks or keeps global state. An engine belongs to one thread at a time.
-// Models and grammars are never written to, so engines can share them.
+// Nothing here allocates or locks. An engine belongs to one thread at a time, and on the chip all
+// belong to the same one, since they share the cache's preloader. Models and grammars are never
+// written to, so engines can share them.
 #ifndef OIDO_H
 #define OIDO_H
 

@@ -6,12 +6,14 @@
 // A wildcard pays for its words where the grammar's own are free, so it may trail far behind.
 #define WILDCARD_LAG (50 * OIDO_NAT)
 
-static const uint16_t ROOM[OIDO_LANES] = {72, 248, 40, 56};
+// In tokens. Room for 600 commands understood no more spoken coffee orders.
+static const uint16_t ROOM[OIDO_LANE_COUNT] = {72, 248, 40, 56};
 // Commands that trail free text by this much will be refused, so their room is better spent on it.
+// That takes about a point off the word errors of LibriSpeech test-other.
 #define LOST_COMMANDS (24 * OIDO_NAT)
-static const uint16_t ROOM_FOR_WORDS[OIDO_LANES] = {240, 80, 40, 56};
-static const int32_t WIDEST[OIDO_LANES] = {14 * OIDO_NAT, 28 * OIDO_NAT, 12 * OIDO_NAT,
-                                           20 * OIDO_NAT};
+static const uint16_t ROOM_FOR_WORDS[OIDO_LANE_COUNT] = {240, 80, 40, 56};
+static const int32_t WIDEST[OIDO_LANE_COUNT] = {14 * OIDO_NAT, 28 * OIDO_NAT, 12 * OIDO_NAT,
+                                                20 * OIDO_NAT};
 
 void oido_beam_clear(oido_beam *beam, bool has_words) {
   beam->has_words = has_words;
@@ -24,7 +26,7 @@ void oido_beam_open(oido_beam *beam, oido_beam_scratch *scratch) {
   beam->scratch = scratch;
   beam->candidate_count = 0;
   memset(scratch->table, 0, sizeof scratch->table);
-  for (uint32_t lane = 0; lane < OIDO_LANES; lane++) {
+  for (uint32_t lane = 0; lane < OIDO_LANE_COUNT; lane++) {
     beam->best[lane] = beam->limits[lane] = OIDO_NO_COST;
   }
 }
@@ -65,7 +67,7 @@ static void tighten(oido_beam *beam) {
     uint16_t *bucket = bucket_of(beam, &scratch->candidates[i]);
     if (bucket) ++*bucket;
   }
-  for (uint32_t lane = 0; lane < OIDO_LANES; lane++) {
+  for (uint32_t lane = 0; lane < OIDO_LANE_COUNT; lane++) {
     uint16_t room = beam->room[lane];
     for (int32_t i = 0; i < WIDEST[lane] / BUCKET_COST; i++) {
       uint16_t *bucket = &scratch->buckets[lane][i];
@@ -119,7 +121,7 @@ void oido_beam_offer(oido_beam *beam, const oido_token *token) {
   beam->best[lane] = token->cost;
   beam->limits[lane] = OIDO_MIN(beam->limits[lane], token->cost + beam->widths[lane]);
   if (lane != OIDO_LANE_COMMAND) return;
-  for (lane = OIDO_LANE_WILDCARD; lane < OIDO_LANES; lane++) {
+  for (lane = OIDO_LANE_WILDCARD; lane < OIDO_LANE_COUNT; lane++) {
     beam->limits[lane] = OIDO_MIN(beam->limits[lane], token->cost + WILDCARD_LAG);
   }
 }
@@ -128,8 +130,8 @@ void oido_beam_close(oido_beam *beam) {
   oido_beam_scratch *scratch = beam->scratch;
   tighten(beam);
   // A counting sort. The last bucket of a full lane takes the first candidates that come.
-  uint16_t ends[OIDO_LANES], count = 0;
-  for (uint32_t lane = 0; lane < OIDO_LANES; lane++) {
+  uint16_t ends[OIDO_LANE_COUNT], count = 0;
+  for (uint32_t lane = 0; lane < OIDO_LANE_COUNT; lane++) {
     for (int32_t i = 0; i < WIDEST[lane] / BUCKET_COST; i++) {
       uint16_t size = scratch->buckets[lane][i];
       scratch->buckets[lane][i] = count;

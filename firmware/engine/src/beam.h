@@ -11,7 +11,7 @@ typedef enum {
   OIDO_LANE_COMMAND,
   OIDO_LANE_WILDCARD,
   OIDO_LANE_AFTER_WILDCARD,
-  OIDO_LANES,
+  OIDO_LANE_COUNT,
 } oido_lane;
 
 #define OIDO_BEAM_TOKENS 416u
@@ -60,20 +60,20 @@ typedef struct {
 typedef struct {
   oido_token candidates[OIDO_BEAM_CANDIDATES];
   uint16_t table[OIDO_BEAM_TABLE];  // a candidate's index plus one
-  uint16_t buckets[OIDO_LANES][OIDO_BEAM_BUCKETS];
+  uint16_t buckets[OIDO_LANE_COUNT][OIDO_BEAM_BUCKETS];
 } oido_beam_scratch;
 
 typedef struct {
   oido_token tokens[OIDO_BEAM_TOKENS];  // lane by lane, the cheapest first to a quarter of a nat
   uint32_t count;
-  int32_t widths[OIDO_LANES];  // narrower than the widest after a crowded frame
-  const uint16_t *room;        // the most tokens that each lane may keep in the next
+  int32_t widths[OIDO_LANE_COUNT];  // narrower than the widest after a crowded frame
+  const uint16_t *room;             // the most tokens that each lane may keep in the next
   bool has_words;
   // While a frame is being gathered:
   oido_beam_scratch *scratch;
   uint32_t candidate_count;
-  int32_t best[OIDO_LANES];
-  int32_t limits[OIDO_LANES];
+  int32_t best[OIDO_LANE_COUNT];
+  int32_t limits[OIDO_LANE_COUNT];
 } oido_beam;
 
 // Free text `has_words` if it follows a vocabulary. Made of pieces, it has no use for more room.
