@@ -14,7 +14,7 @@
 
 // The better ordinary words explain the speech, the less a stretch that doesn't fit is forgiven:
 // "look at the lock" is not a mumbled command. These tenths are of the command's advantage.
-#define FREE_BURST (2 * OIDO_NAT)
+#define FREE_BURST (OIDO_NAT * 5 / 2)
 #define BURST_TENTHS 4
 // Unless they fit it no better, as when a name is said oddly.
 #define SHARED_MISFIT (2 * OIDO_NAT)
