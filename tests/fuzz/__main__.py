@@ -55,6 +55,8 @@ class Sitting:
         for number, seed in enumerate(inputs):
             (self.folder / "corpus" / f"seed-{number}").write_bytes(seed)
         atheris = [sys.executable, "-m", "tests.fuzz.under_atheris", self.target]
+        # Under atheris, and only there, each conversion leaves some 60 KB behind.
+        atheris += ["-rss_limit_mb=10000", "-malloc_limit_mb=2048"]
         self._command = [
             *([_harness(TARGETS[self.target])] if TARGETS[self.target] else atheris),
             *(
