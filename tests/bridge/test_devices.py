@@ -101,7 +101,9 @@ async def test_a_devices_own_phrase_is_no_command_for_home_assistant(
 def cut_an_install(network, satellite, path, scheme="esphome"):
     """`oido model install`, waiting for a satellite whose power has failed during the write."""
     path.write_bytes(renamed(Model.load().data, "new"))
-    command = [*OIDO, "model", "install", path, "--device", uri(satellite, scheme)]
+    # A shell's background jobs, and so their children, ignore Ctrl+C.
+    oido = ["env", "--default-signal=INT", *OIDO]
+    command = [*oido, "model", "install", path, "--device", uri(satellite, scheme)]
     install = network.start(command, stdout=PIPE, stderr=PIPE, text=True)
     start = path.read_bytes()[:200_000]
     eventually(lambda: satellite.model_partition.read_bytes().startswith(start))

@@ -12,6 +12,12 @@
 #define MARGINS_OVER_SILENCE 5
 #define SUBWORD_MARGINS_OVER_SILENCE 2
 
+// The less a command stands out from silence, the less the network heard to tell it from its
+// rivals: "floor lamp off" in loud noise fits "my lamp brown". Its margin grows by a share of what
+// it lacks.
+#define CLEAR_SPEECH (48 * OIDO_NAT)
+#define FAINTNESS_SHARE 16
+
 // The better ordinary words explain the speech, the less a stretch that doesn't fit is forgiven:
 // "look at the lock" is not a mumbled command. These tenths are of the command's advantage.
 #define FREE_BURST (OIDO_NAT * 5 / 2)
@@ -141,6 +147,10 @@ static void judge(const oido_search *search, const oido_thresholds *limits, cons
   int32_t fit = spare_fit(search, limits, best, decision->free);
   if (fit < 0 || best->flags & OIDO_ENDING_VETO) return;
   int32_t lead = OIDO_MIN(cheapest_sentence(search, best).cost - best->cost, best->token->headroom);
+  if (!search->pieces) {
+    int32_t over_silence = search->silence_cost - acoustic(best->token);
+    lead -= OIDO_MAX(CLEAR_SPEECH - over_silence, 0) / FAINTNESS_SHARE;
+  }
   decision->reason = lead < limits->margin ? OIDO_AMBIGUOUS : OIDO_ACCEPTED;
   decision->confidence = per_cent(OIDO_MIN(fit, lead - limits->margin));
   decision->settled = decision->reason == OIDO_ACCEPTED && is_settled(search, best);
