@@ -1,7 +1,7 @@
 """Adam in the eigenvectors of each matrix's gradients (SOAP: Vyas et al., 2024).
 
-A few directions hold most of the variance of Whisper's activations. Plain Adam must keep its rate
-low enough for those, and then hardly learns along the rest.
+Plain Adam must keep its rate low enough for the directions in which a layer's inputs vary most,
+and then learns slowly along the rest.
 """
 
 from typing import Any
