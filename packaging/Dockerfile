@@ -1,11 +1,11 @@
 # Untested: this image has not been built.
 # From the repository's root: docker build -f packaging/Dockerfile -t oido .
-FROM python:3.13-slim AS build
+FROM python:3.15-slim AS build
 RUN apt-get update && apt-get install -y --no-install-recommends gcc libc6-dev
 COPY . /source
 RUN python -m venv /opt/oido && /opt/oido/bin/pip install --no-cache-dir /source
 
-FROM python:3.13-slim
+FROM python:3.15-slim
 COPY --from=build /opt/oido /opt/oido
 ENV PATH=/opt/oido/bin:$PATH
 USER nobody

@@ -29,7 +29,7 @@ needs_recordings = pytest.mark.skipif(not RECORDINGS.is_dir(), reason=f"{RECORDI
 @cache
 def _voice(name):
     from huggingface_hub import hf_hub_download
-    from piper import PiperVoice
+    from piper_tts import PiperVoice
 
     file = f"en/en_US/{name}/medium/en_US-{name}-medium.onnx"
     hf_hub_download("rhasspy/piper-voices", f"{file}.json")
@@ -41,7 +41,7 @@ def spoken_file(text, voice="kristin"):
     digest = hashlib.sha256(text.encode()).hexdigest()[:16]
     path = ROOT / ".tools" / "speech" / f"{voice}-{digest}.wav"
     if not path.exists():
-        from piper import SynthesisConfig
+        from piper_tts import SynthesisConfig
 
         steady = SynthesisConfig(noise_scale=0, noise_w_scale=0, volume=0.3)
         parts = list(_voice(voice).synthesize(text, steady))

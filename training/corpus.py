@@ -97,7 +97,7 @@ def _take(clip: Clip, rng: Random) -> _Take:
     samples = read_sound(clip.path, speed)
     power = (samples[: len(samples) // HOP * HOP].reshape(-1, HOP) ** 2).mean(1)
     loud = np.flatnonzero(power >= power.max() * 10**-3.2)
-    dropped = int(max(loud[0] - rng.integers(-1, 8), 0)) * HOP
+    dropped = max(int(loud[0] - rng.integers(-1, 8)), 0) * HOP
     return _Take(samples[dropped : (loud[-1] + 10) * HOP], clip, speed, dropped)
 
 
@@ -147,7 +147,7 @@ def batches(
     while True:
         order = rng.permutation(len(clips))
         for pool in np.array_split(order, max(len(order) // 600, 1)):
-            takes = [_take(clips[i], rng) for i in pool]
+            takes = [_take(clips[i], rng) for i in pool.tolist()]
             lengths = rng.integers(RATE, 7 * RATE, len(pool) // 30)
             takes += [_Take(np.zeros(length, np.float32)) for length in lengths]
             groups: list[list[_Take]] = [[]]

@@ -48,5 +48,5 @@ class Linear(nn.Linear):
     def forward(self, x: Tensor) -> Tensor:
         rounded = self.quantization_aware and self.bits == 4
         rows = x.reshape(-1, self.in_features)
-        y: Tensor = _Affine.apply(rows, self.weight, self.bias, rounded)  # type: ignore[no-untyped-call]
+        y: Tensor = _Affine.apply(rows, self.weight, self.bias, rounded)
         return y.view(*x.shape[:-1], -1)

@@ -89,7 +89,8 @@ def count_runs(texts: Sequence[Text], word_count: int) -> tuple[list[str], Share
     alone[household] = np.maximum(alone[household], HOUSEHOLD_SHARE)
 
     names = list(numbers)
-    kept = [0, 1, *[i for i in np.argsort(-alone, kind="stable") if look_up(names[i])][:word_count]]
+    commonest: list[int] = np.argsort(-alone, kind="stable").tolist()
+    kept = [0, 1, *[i for i in commonest if look_up(names[i])][:word_count]]
     place = np.full(len(names), -1)
     place[kept] = range(len(kept))
 

@@ -10,8 +10,8 @@ import onnxruntime
 import soundfile
 import soxr
 from huggingface_hub import hf_hub_download
-from piper import PiperConfig, PiperVoice, SynthesisConfig
-from piper.phonemize_espeak import EspeakPhonemizer
+from piper_tts import PiperConfig, PiperVoice, SynthesisConfig
+from piper_tts.phonemize_espeak import EspeakPhonemizer
 
 from oido.evaluation.manifest import read_rows
 

@@ -65,8 +65,8 @@ TRIGGERS = {
 _SPACE = cv.All(cv.validate_bytes, cv.int_range(min=core("flash").BLOCK))
 
 CONFIG_SCHEMA = cv.All(
-    # The link's action rests on parts of the `api` component that earlier releases lack.
-    cv.require_esphome_version(2026, 10, 0),
+    # Earlier releases have other C++ interfaces for microphones and for the actions of `api`.
+    cv.require_esphome_version(2026, 12, 0),
     cv.Schema(
         {
             cv.GenerateID(): cv.declare_id(Listener),

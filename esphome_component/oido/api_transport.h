@@ -24,8 +24,8 @@ class ApiTransport final : public Component, public api::UserServiceDynamic<Stri
   // Not before there is a model to tell of.
   float get_setup_priority() const override { return setup_priority::LATE - 3; }
 
-  api::ListEntitiesServicesResponse encode_list_service_response(std::span<char> scratch) override {
-    auto description = UserServiceDynamic::encode_list_service_response(scratch);
+  api::ListEntitiesServicesResponse encode_list_service_response() override {
+    auto description = UserServiceDynamic::encode_list_service_response();
     description.supports_response = api::enums::SUPPORTS_RESPONSE_STATUS;
     return description;
   }

@@ -205,6 +205,11 @@ def _assistant(config: ConfigType, full: ConfigType) -> Iterator[str]:
             "Home Assistant gets no audio to find a wake word in; set `use_wake_word: false` under "
             "`voice_assistant:`, and use `micro_wake_word:`"
         )
+    if "wake_word_audio" in assistant:
+        yield (
+            "`wake_word_audio` would make Oído take commands without the wake word; remove it from "
+            "`voice_assistant:`"
+        )
     for option, value in _UNPROCESSED.items():
         if assistant[option] != float(value.removesuffix("dBFS")):
             yield f"`{option}` would damage the text; set it to `{value}` under `voice_assistant:`"

@@ -21,8 +21,8 @@ void Recognizer::setup() {
     this->store_.setup();
 #ifdef USE_MICROPHONE
     if (this->source_) {
-      this->source_->add_data_callback([this](const std::vector<uint8_t> &pcm) {
-        this->microphone_audio_.write(pcm);
+      this->source_->add_data_callback([this](const microphone::AudioCapture &capture) {
+        this->microphone_audio_.write(capture.data);
         port::wake_task();
       });
     }

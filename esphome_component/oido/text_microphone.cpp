@@ -100,9 +100,10 @@ void TextMicrophone::send_frame_(const Turn &turn) {
     for (int bit = 0; bit < 8; bit++) {
       samples.u16(byte >> bit & 1 ? BIT_LEVEL : -BIT_LEVEL);
     }
-    this->data_callbacks_.call(samples.bytes);
+    this->publish_audio_(samples.bytes, this->audio_stream_info_);
   }
-  this->data_callbacks_.call(std::vector<uint8_t>(PADDING_SAMPLES * sizeof(int16_t)));
+  std::vector<uint8_t> padding(PADDING_SAMPLES * sizeof(int16_t));
+  this->publish_audio_(padding, this->audio_stream_info_);
   App.wake_loop_threadsafe();
 }
 

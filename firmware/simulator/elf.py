@@ -41,7 +41,7 @@ class Program:
     """In the order of their addresses."""
 
     @classmethod
-    def load(cls, path: Path) -> "Program":
+    def load(cls, path: Path) -> Program:
         try:
             data = path.read_bytes()
             kind, machine, entry = struct.unpack_from("<HH4xI", data.ljust(28), 16)
@@ -50,7 +50,7 @@ class Program:
             return cls(entry, tuple(_segments(data)), tuple(sorted(_symbols(data))))
         except OSError as error:
             raise SimulatorError(f"{path}: {error.strerror}") from None
-        except (struct.error, IndexError):
+        except struct.error, IndexError:
             raise SimulatorError(f"{path}: cut off or damaged") from None
         except ValueError as error:
             raise SimulatorError(f"{path}: {error}") from None

@@ -5,7 +5,6 @@ import struct
 import weakref
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import astuple, dataclass, fields
-from typing import TypeVar
 
 from . import library
 from .decoder import decode, size_of
@@ -30,8 +29,6 @@ FAULTS = {
     Stop.BAD_PRELOAD: "preload from {:#010x} that exceeds the cache, or the mapped memory",
 }
 
-Key = TypeVar("Key", bound=Hashable)
-
 
 @dataclass(frozen=True, slots=True)
 class Cost:
@@ -48,7 +45,7 @@ class Cost:
     def cycles(self) -> int:
         return self.instructions + self.stalls + self.memory_waits
 
-    def __add__(self, other: "Cost") -> "Cost":
+    def __add__(self, other: Cost) -> Cost:
         return Cost(*(getattr(self, name) + getattr(other, name) for name in self.__slots__))
 
 
@@ -89,7 +86,7 @@ class Machine:
         return int(self._state.lowest_stack)
 
     @property
-    def registers(self) -> "ctypes._Pointer[ctypes.c_uint32]":
+    def registers(self) -> ctypes._Pointer[ctypes.c_uint32]:
         """The current window, a0 to a15."""
         return self._state.a  # type: ignore[no-any-return]
 
@@ -140,7 +137,7 @@ class Machine:
         self._run(end)
         return int(registers[10])
 
-    def costs(self, key: Callable[[int], Key]) -> dict[Key, Cost]:
+    def costs[Key: Hashable](self, key: Callable[[int], Key]) -> dict[Key, Cost]:
         """All that has been executed, summed by a key made from each instruction's address."""
         sums: dict[Key, Cost] = {}
         for op in self._state.ops[: self._op_count]:

@@ -73,7 +73,7 @@ class Recognizer:
         handle = ctypes.byref(grammar.handle) if grammar else None
         library.oido_start(self.handle, handle, binding.LIVE if live else binding.RECORDING)
 
-    def feed(self, pcm: "bytes | bytearray | memoryview | NDArray[np.int16]") -> int:
+    def feed(self, pcm: bytes | bytearray | memoryview | NDArray[np.int16]) -> int:
         """Takes 16 kHz mono int16, and returns the samples used: all, unless the turn is done."""
         data = bytes(pcm)
         taken: int = library.oido_feed(self.handle, data, len(data) // 2)

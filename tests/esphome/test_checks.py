@@ -1,6 +1,7 @@
 """What is refused when the YAML is read, and the flash layout of what is accepted."""
 
 import hashlib
+import json
 import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
@@ -98,6 +99,27 @@ def test_each_problem_is_refused_with_its_cure(run, sections, cures):
 
     assert done.returncode != 0
     assert [cure for cure in cures if cure not in done.stdout] == [], done.stdout
+
+
+def test_audio_from_before_the_wake_word_is_refused(run, tmp_path):
+    micro = {
+        "feature_step_size": 10,
+        "tensor_arena_size": 1000,
+        "probability_cutoff": 0.9,
+        "sliding_window_size": 5,
+        "minimum_esphome_version": "2024.7.0",
+    }
+    names = {"author": "", "wake_word": "Hello", "trained_languages": ["en"], "model": "w.tflite"}
+    (tmp_path / "w.json").write_text(
+        json.dumps({"type": "micro", "version": 2, "micro": micro, **names})
+    )
+    (tmp_path / "w.tflite").touch()
+    done = run(
+        "config",
+        micro_wake_word={"id": "waker", "microphone": "room", "models": ["w.json"]},
+        voice_assistant={"microphone": "words", "micro_wake_word": "waker", "wake_word_audio": {}},
+    )
+    assert "would make Oído take commands without the wake word" in done.stdout, done.stdout
 
 
 def test_updates_with_passwords_are_accepted(run):

@@ -26,7 +26,7 @@ _SOURCES = (
     "custom_components/oido/core/grammar/*.py",
     "models/english.oido",
     "tests/rig/satellite.yaml",
-    "tests/rig/satellite_components/*/*.*",
+    "tests/rig/satellite_components/**/*.*",
 )
 _PACES = {False: "play", True: "play_paced"}
 

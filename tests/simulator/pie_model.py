@@ -77,12 +77,13 @@ def arithmetic(old, new, name, operands):
     elif target:
         x, y = lanes(operands[0]), lanes(operands[1])
         y = [y[operands[2]]] * len(y) if verb == "vsmulas" else y
-        products = list(map(operator.mul, x, y))
+        products = list(map(operator.mul, x, y, strict=True))
         if target == ".accx":
             new.accx = cut(clamp(cut(old.accx, 40, signed) + sum(products), 40, signed), 40)
         else:
             new.qacc = join(
-                [clamp(n, wide, signed) for n in map(operator.add, sums, products)], wide
+                [clamp(n, wide, signed) for n in map(operator.add, sums, products, strict=True)],
+                wide,
             )
     else:
         if verb == "vrelu":
@@ -106,7 +107,7 @@ def arithmetic(old, new, name, operands):
             "vrelu": leak,
             "vprelu": leak,
         }[verb]
-        new.q[operands[0]] = join(map(function, x, y), bits)
+        new.q[operands[0]] = join(map(function, x, y, strict=True), bits)
 
 
 def access(old, new, name, address, registers):

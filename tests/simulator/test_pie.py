@@ -94,7 +94,7 @@ def random_state(opcode, operands, rng, base):
 
 def spell(opcode, operands):
     prefixes = (field.kind * (field.kind in "afq") for field in opcode.fields)
-    return f"{opcode.name} {', '.join(map('{}{}'.format, prefixes, operands))}"
+    return f"{opcode.name} {', '.join(map('{}{}'.format, prefixes, operands, strict=True))}"
 
 
 @pytest.fixture(scope="module")

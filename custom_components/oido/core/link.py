@@ -5,7 +5,7 @@ import struct
 import zlib
 from dataclasses import dataclass
 from enum import Enum, IntEnum
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from .errors import OidoError
 from .hearing import Hearing
@@ -19,8 +19,6 @@ ACTION_ARGUMENT = "request"
 REQUEST_MARKER = b"oido>"
 REPLY_MARKER = b"oido<"
 MAX_LINE_BYTES = 22_000
-
-_E = TypeVar("_E", bound=Enum)
 
 
 class LinkError(OidoError):
@@ -105,7 +103,7 @@ class Reader:
         (text,) = self.fields(f"{len(self._data.partition(bytes(1))[0])}sx")
         return str(text, errors="ignore")
 
-    def choice(self, choices: type[_E]) -> _E:
+    def choice[E: Enum](self, choices: type[E]) -> E:
         """The member whose position the next byte gives."""
         index: int = self.fields("B")[0]
         if index >= len(choices):

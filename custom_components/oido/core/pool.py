@@ -5,7 +5,7 @@ import logging
 import time
 from collections.abc import AsyncIterable, AsyncIterator, Callable
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from .audio import Audio, StalledError
 from .errors import OidoError
@@ -16,7 +16,6 @@ from .result import Result, joined
 
 _LOGGER = logging.getLogger(__name__)
 
-_T = TypeVar("_T")
 
 OnPartial = Callable[[str], object]
 """Is told the words so far, which may be revised and must not be acted on."""
@@ -200,11 +199,11 @@ class Pool:
         self._notify()
 
 
-def only_changes(tell: Callable[[_T], object] | None) -> Callable[[_T], None]:
+def only_changes[T](tell: Callable[[T], object] | None) -> Callable[[T], None]:
     """`tell`, without the calls that repeat the last value, or say that nothing has begun."""
-    told: _T | None = None
+    told: T | None = None
 
-    def report(value: _T) -> None:
+    def report(value: T) -> None:
         nonlocal told
         if tell and (value or None) != told:
             told = value or None

@@ -52,7 +52,7 @@ class Turn:
     spoken_s: float
     """From the first sample to the end of the last word, or 0 if there was none."""
 
-    def matches(self, other: "Turn") -> bool:
+    def matches(self, other: Turn) -> bool:
         return (bytes(self.result), self.digest) == (bytes(other.result), other.digest)
 
 

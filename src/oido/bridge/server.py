@@ -90,9 +90,9 @@ class _Connection:
                 await self._events.put(event)
         except OidoError as error:
             end = error
-        except (AttributeError, KeyError, TypeError, RecursionError):
+        except AttributeError, KeyError, TypeError, RecursionError:
             end = OidoError("the client's message is not a Wyoming event")
-        except (OSError, EOFError):
+        except OSError, EOFError:
             pass
         await self._events.put(end)
 

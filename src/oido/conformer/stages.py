@@ -35,7 +35,7 @@ class Stages:
     @property
     def features(self) -> NDArray[np.float32]:
         """[hop, band], ending with a hop of zeros."""
-        return self._codes * np.float32(FEATURE_STEP)
+        return np.asarray(self._codes * np.float32(FEATURE_STEP), np.float32)
 
     def after(self, modules: int) -> NDArray[np.float32]:
         """[frame, width], from the first `modules` of them."""

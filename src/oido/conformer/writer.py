@@ -54,7 +54,9 @@ def _subsampling(stem: Stem) -> Record:
     step = _steps(taps, WEIGHT_SUM).max()
     first = np.rint(taps / step).astype("<i2").reshape(-1, 8, 10).transpose(0, 2, 1).tobytes()
     # Columns are put in the order in which the engine has its inputs: by band, and then by channel.
-    scaled = replace(stem.second.times(step * tables.FEATURE_STEP * 2**15), bias=stem.second.bias)
+    scaled = replace(
+        stem.second.times(float(step * tables.FEATURE_STEP * 2**15)), bias=stem.second.bias
+    )
     by_tap = np.arange(9 * channels).reshape(channels, 9).T.reshape(3, -1)
     second = [scaled.columns(chosen, not tap) for tap, chosen in enumerate(by_tap)]
     scaled = stem.projection.times(math.sqrt(width))

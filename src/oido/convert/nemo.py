@@ -131,7 +131,7 @@ class _Tensors:
     named: dict[str, Any]
     prefix: str = ""
 
-    def under(self, name: str) -> "_Tensors":
+    def under(self, name: str) -> _Tensors:
         return replace(self, prefix=f"{self.prefix}{name}.")
 
     def __contains__(self, name: str) -> bool:

@@ -31,7 +31,7 @@ def _reverberant(
     room[0] = 1
     size = 1 << (len(speech) + length).bit_length()
     heard = np.fft.irfft(np.fft.rfft(speech, size) * np.fft.rfft(room, size), size)
-    return heard[: len(speech) + length] / math.sqrt(2)
+    return np.asarray(heard[: len(speech) + length] / math.sqrt(2))
 
 
 def _looped(sound: Samples, length: int, rng: np.random.Generator) -> NDArray[np.floating]:

@@ -63,7 +63,7 @@ def _link_errors() -> Iterator[None]:
         raise LinkError("it uses no encryption, but was given a key") from None
     except ResolveAPIError:
         raise LinkError("no device answers to that name; try its IP address") from None
-    except (TimeoutError, TimeoutAPIError):
+    except TimeoutError, TimeoutAPIError:
         raise LinkError("the device doesn't answer") from None
     except APIConnectionError as error:
         # The library's own words for this are a list of Python objects.

@@ -34,7 +34,7 @@ class _Turn:
             fields = json.loads(request)
             self.live, self._rate = bool(fields["live"]), fields["rate"]
             self.language = str(fields.get("language") or "") or None
-        except (ValueError, LookupError, TypeError):
+        except ValueError, LookupError, TypeError:
             raise OidoError("the page sent a message that makes no sense; reload it") from None
         self._converter = Converter(self._rate, 2, 1)
         self._chunks: asyncio.Queue[bytes | None] = asyncio.Queue()

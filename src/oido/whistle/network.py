@@ -69,7 +69,7 @@ class Matrix:
     def bits(self) -> int:
         return int(self.indices.shape[2] * 8 // GROUP)
 
-    def __getitem__(self, rows: slice) -> "Matrix":
+    def __getitem__(self, rows: slice) -> Matrix:
         return Matrix(self.indices[rows], self.norms[rows])
 
 

@@ -62,7 +62,7 @@ def _sigmoid(values: _Array) -> _Array:
 
 
 def _turns(radians: _Array) -> _Array:
-    return np.rint(radians / (2 * np.pi) * 2**32).astype("<u4")
+    return np.asarray(np.rint(radians / (2 * np.pi) * 2**32), "<u4")
 
 
 def _byte_levels(levels: _Array) -> tuple[_Array, float]:

@@ -4,7 +4,6 @@ import struct
 import zlib
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 from .graph import WILDCARD, Graph, Node, State, Word
 from .result import CompiledGrammar, Counts, GrammarError, GrammarWarning
@@ -22,20 +21,19 @@ STATE = struct.Struct("<IHBBI")
 PAIR = struct.Struct("<II")
 ENDING = struct.Struct("<IIHH")
 
-_Key = TypeVar("_Key", bound=Hashable)
 _Said = tuple[tuple[int, ...], str]
 """An entry of the words table: units and text."""
 
 
-class _Table(dict[_Key, int]):
+class _Table[Key: Hashable](dict[Key, int]):
     """Stores each key once, when it is first looked up, and answers with its place."""
 
-    def __init__(self, pack: Callable[[_Key], bytes], item_size: int) -> None:
+    def __init__(self, pack: Callable[[Key], bytes], item_size: int) -> None:
         self.data = bytearray()
         self._pack = pack
         self._item_size = item_size
 
-    def __missing__(self, key: _Key) -> int:
+    def __missing__(self, key: Key) -> int:
         packed = self._pack(key)
         place = self[key] = self.count
         self.data += packed

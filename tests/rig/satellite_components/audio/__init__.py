@@ -4,7 +4,9 @@ The build links the installed audio.h and audio.cpp into a copy of this folder.
 """
 
 import runpy
+from pathlib import Path
 
+import esphome.codegen as cg
 import esphome.config_validation as cv
 from esphome.loader import CORE_COMPONENTS_PATH
 
@@ -16,4 +18,4 @@ FILTER_SOURCE_FILES = None
 
 
 async def to_code(config):
-    pass
+    cg.add_build_flag(f"-I{Path(__file__).parent / 'libs'}")

@@ -13,7 +13,7 @@ struct RingBufferAudioSource {
     return std::make_unique<RingBufferAudioSource>(RingBufferAudioSource{ring, most_bytes});
   }
 
-  void fill(int, bool) {}
+  void fill(int) {}
   const uint8_t *data() const { return ring->bytes.data(); }
   size_t available() const { return std::min(ring->bytes.size(), most_bytes); }
   void consume(size_t count) {

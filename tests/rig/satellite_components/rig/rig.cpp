@@ -91,7 +91,7 @@ void Room::deliver_(size_t count) {
     if (!sound_.empty()) sound_.pop_front();
     pcm.insert(pcm.end(), {uint8_t(sample), uint8_t(sample >> 8)});
   }
-  data_callbacks_.call(pcm);
+  publish_audio_(pcm, audio_stream_info_);
   if (had_sound && sound_.empty()) report("sound_over");
 }
 

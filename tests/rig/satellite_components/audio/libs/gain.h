@@ -1,0 +1,12 @@
+#pragma once
+
+#include <cstdint>
+
+namespace esp_audio_libs::gain {
+
+struct LinearGain {
+  int32_t mantissa_q31;
+  int exponent;
+};
+
+}  // namespace esp_audio_libs::gain
