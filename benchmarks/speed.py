@@ -1,6 +1,7 @@
 """Times the engine against ONNX Runtime and faster-whisper on one thread, and prints a table."""
 
 import argparse
+import ctypes
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -10,14 +11,13 @@ import numpy as np
 import torch
 
 from oido.audio import Samples, read_samples
-from oido.binding import SAMPLE_RATE
+from oido.binding import SAMPLE_RATE, library
 from oido.engine import Recognizer
 from oido.grammar_cache import cached_grammar
 from oido.model import BUNDLED, Model
 from oido.transcription import transcribe_whole
 from training.features import FEATURE_STEP, HOP, Floats, log_mel
-from training.listening import Listener
-from training.network import CHUNK_FRAMES, Network, even_bounds
+from training.network import CHUNK_FRAMES, Network
 from training.weights import load_model
 
 from .rivals import Whisper
@@ -42,22 +42,34 @@ def medians(*works: Callable[[], object]) -> list[float]:
     return [median(times) for times in zip(*rounds, strict=True)]
 
 
+def engine_network(recognizer: Recognizer, codes: np.ndarray, stages: int) -> Floats:
+    padded = np.pad(codes, ((2, 0), (0, 0)))
+    out, parts = np.zeros(CHUNK_FRAMES * 1024, np.float32), []
+    for frame in range(0, len(codes) // 4, CHUNK_FRAMES):
+        features, to = (ctypes.c_void_p(each.ctypes.data) for each in (padded[4 * frame :], out))
+        count = library.oido_inspect_network(
+            recognizer.handle, features, frame, CHUNK_FRAMES, stages, to
+        )
+        parts.append(out[:count].reshape(CHUNK_FRAMES, -1).copy())
+    return np.concatenate(parts)
+
+
 def time_networks(model: Model, speech: Samples) -> list[float]:
-    network, listen = Network(len(model.units)), Listener(model)
+    network, recognizer = Network(len(model.units)), Recognizer(model)
     load_model(network, BUNDLED)
     looped = (np.resize(speech, CHUNKS * CHUNK_HOPS * HOP) / 32768).astype(np.float32)
     codes = np.round(log_mel(looped) / FEATURE_STEP).clip(-127, 127).astype(np.int8)
     features = codes * np.float32(FEATURE_STEP)
     with torch.no_grad():
-        bounds = even_bounds(CHUNKS * CHUNK_FRAMES)
-        expected = network(torch.from_numpy(features)[None], bounds)[0].numpy()
+        expected = network(torch.from_numpy(features)[None], [CHUNK_FRAMES] * CHUNKS)[0].numpy()
     rival = OnnxNetwork(network)
     works: dict[str, Callable[[], Floats]] = {
-        "Oído": lambda: listen(features),
+        "Oído": lambda: engine_network(recognizer, codes, len(network.stages)),
         "ONNX Runtime": lambda: rival(features),
     }
     for name, work in works.items():
-        error = np.linalg.norm(work() - expected) / np.linalg.norm(expected)
+        found = work()[:, : len(model.units)]
+        error = np.linalg.norm(found - expected) / np.linalg.norm(expected)
         print(f"{name}'s logits differ from the float network's by {error:.1%}.")
         if error > MAX_ERROR:
             raise SystemExit("That is too much to be the same network.")

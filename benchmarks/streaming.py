@@ -13,17 +13,16 @@ from torch.nn import functional
 
 from oido.tables import BANDS
 from training.features import Floats
+from training.linear import Linear
 from training.network import (
     CHUNK_FRAMES,
     HEAD_WIDTH,
     Attention,
     Convolution,
     FeedForward,
-    Linear,
     Network,
     Project,
     Stem,
-    even_bounds,
     sinusoids,
 )
 
@@ -61,7 +60,7 @@ class Step(nn.Module):
                 case Project():
                     x = _linear(x, stage.out)
                 case _:
-                    x = stage(x, even_bounds(CHUNK_FRAMES))
+                    x = stage(x, [CHUNK_FRAMES])
         return x, *self._new
 
     def _after_past(self, x: Tensor, frames: int, axis: int = 1) -> Tensor:

@@ -1,15 +1,10 @@
 """The float reference of the engine's log-mel front end."""
 
 from functools import cache
-from pathlib import Path
 
 import numpy as np
-import soundfile
-import soxr
-import torch
 from numpy.typing import NDArray
-from torch import Tensor
-from torch.nn import functional
+from scipy.fft import rfft
 
 from oido import tables
 from oido.records import Record
@@ -17,7 +12,6 @@ from oido.tables import FFT, WINDOW
 
 RATE = 16_000
 HOP = 160
-FRAME_SAMPLES = 4 * HOP
 
 # Whisper's scaling, (log10(power) + 4) / 4, without its dependence on the loudest frame.
 POWER_FLOOR = 1e-7
@@ -28,12 +22,6 @@ LOG_OFFSET = 1.0
 FEATURE_STEP = 0.0125
 
 Floats = NDArray[np.float32]
-
-
-def read_sound(path: Path) -> Floats:
-    samples, rate = soundfile.read(path, dtype="float32", always_2d=True)
-    result: Floats = soxr.resample(samples[:, 0], rate, RATE)
-    return result
 
 
 @cache
@@ -48,25 +36,14 @@ def mel_bank() -> Floats:
     return np.asarray(tables.mel_bank() * WINDOW / FFT, np.float32)
 
 
-@cache
-def _tables(device: torch.device) -> tuple[Tensor, Tensor]:
-    return torch.from_numpy(window()).to(device), torch.from_numpy(mel_bank()).to(device)
-
-
-def spectra(samples: Tensor) -> Tensor:
-    """Power as [..., frame, bin]. Frame m ends at sample 160 (m + 1), so none looks ahead."""
-    frames = functional.pad(samples, (WINDOW - HOP, 0)).unfold(-1, WINDOW, HOP)
-    power: Tensor = torch.fft.rfft(frames * _tables(samples.device)[0], FFT).abs().square_()
-    return power
-
-
-def log_bands(power: Tensor) -> Tensor:
-    return torch.log(power @ _tables(power.device)[1].T + POWER_FLOOR) * LOG_GAIN + LOG_OFFSET
-
-
 def log_mel(samples: Floats) -> Floats:
-    """Features as [frame, band]."""
-    return log_bands(spectra(torch.tensor(samples, dtype=torch.float32))).numpy()
+    """Features as [frame, band]. Frame m ends at sample 160 (m + 1), so none looks ahead."""
+    padded = np.pad(samples, (WINDOW - HOP, 0))
+    frames = np.lib.stride_tricks.sliding_window_view(padded, WINDOW)[::HOP]
+    spectrum = rfft(frames * window(), FFT)
+    power = (spectrum.real**2 + spectrum.imag**2) @ mel_bank().T
+    features: Floats = (np.log(power + POWER_FLOOR) * LOG_GAIN + LOG_OFFSET).astype(np.float32)
+    return features
 
 
 def front_end() -> Record:

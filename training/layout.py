@@ -10,13 +10,13 @@ from torch import Tensor, nn
 from oido.records import RecordKind
 from oido.tables import CURVES
 
+from .linear import Linear
 from .network import (
     CHUNK_FRAMES,
     HEAD_WIDTH,
     Attention,
     Convolution,
     FeedForward,
-    Linear,
     Network,
     Norm,
     Pool,

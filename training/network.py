@@ -1,6 +1,6 @@
 """The float network: the engine's modules, and the list of them that makes the bundled model.
 
-Every module maps [batch, frame, width] and the chunks' bounds to the same form.
+Every module maps [batch, frame, width] and the chunk lengths, in 40 ms frames, to the same form.
 """
 
 import math
@@ -12,38 +12,28 @@ from torch.nn import functional
 
 from oido.tables import BANDS
 
+from .linear import Linear
+
 CHUNK_FRAMES = 12
 LEFT_FRAMES = 48
 HEAD_WIDTH = 64
+QUERY_BLOCK = 96
+# Keys come in few lengths, because oneDNN compiles a kernel for each shape.
+KEY_BLOCK = 24
 
 # The feed-forward units of Whisper's four layers, and those that pruning leaves. Halving a layer
 # raised the loss by 0.07, 0.06, 0.02 and 0.01 nats from 1.83, before any further training.
 WHISPER_HIDDEN = (1536,) * 4
 HIDDEN = (1152, 768, 768, 768)
 
-
-class Linear(nn.Linear):
-    """A linear map that knows how many bits it will be stored in."""
-
-    def __init__(self, inputs: int, outputs: int, bits: int = 8) -> None:
-        super().__init__(inputs, outputs)
-        self.bits = bits
+Chunks = Sequence[int]
 
 
-def chunk_bounds(chunks: Sequence[int]) -> Tensor:
-    """For each 40 ms frame, the first frame of its chunk and the first frame after it."""
-    lengths = torch.tensor(chunks)
+def chunk_bounds(chunks: Chunks, x: Tensor) -> tuple[Tensor, Tensor]:
+    """For each frame of x, the first frame of its chunk and the first frame after it."""
+    lengths = torch.tensor(chunks, device=x.device) * (x.shape[1] // sum(chunks))
     ends = lengths.cumsum(0)
-    return torch.stack([ends - lengths, ends]).repeat_interleave(lengths, 1)
-
-
-def even_bounds(frames: int) -> Tensor:
-    return chunk_bounds([len(chunk) for chunk in torch.arange(frames).split(CHUNK_FRAMES)])
-
-
-def _at_rate(bounds: Tensor, x: Tensor) -> Tensor:
-    ratio = x.shape[1] // bounds.shape[1]
-    return ratio * bounds.repeat_interleave(ratio, 1)
+    return (ends - lengths).repeat_interleave(lengths), ends.repeat_interleave(lengths)
 
 
 def sinusoids(positions: Tensor, frequencies: Tensor) -> Tensor:
@@ -56,23 +46,22 @@ class Stem(nn.Module):
     """Two causal convolutions that turn 10 ms features into 20 ms frames with positions."""
 
     frequencies: Tensor
-    first_position: Tensor
 
     def __init__(self, width: int) -> None:
         super().__init__()
         self.first = Linear(3 * BANDS, width)
         self.second = Linear(3 * width, width)
         self.register_buffer("frequencies", torch.logspace(0, -4, width // 2))
-        self.register_buffer("first_position", torch.tensor(0), persistent=False)
+        self.first_position = 0
 
-    def forward(self, x: Tensor, bounds: Tensor) -> Tensor:
+    def forward(self, x: Tensor, chunks: Chunks) -> Tensor:
         for layer, stride in ((self.first, 1), (self.second, 2)):
             frames = x.shape[1]
             x = functional.pad(x, (0, 0, 3 - stride, 0))
             taps = [x[:, tap : tap + frames : stride] for tap in range(3)]
             x = functional.gelu(layer(torch.cat(taps, 2)))
         positions = torch.arange(x.shape[1], device=x.device) + self.first_position
-        return x + sinusoids(positions, self.frequencies)
+        return x + sinusoids(positions, self.frequencies).to(x.dtype)
 
 
 class FeedForward(nn.Module):
@@ -83,7 +72,7 @@ class FeedForward(nn.Module):
         self.up = Linear(width, hidden, bits)
         self.down = Linear(hidden, width, bits)
 
-    def forward(self, x: Tensor, bounds: Tensor) -> Tensor:
+    def forward(self, x: Tensor, chunks: Chunks) -> Tensor:
         y: Tensor = self.down(getattr(functional, self.activation)(self.up(self.norm(x))))
         return x + y
 
@@ -108,25 +97,37 @@ class Attention(nn.Module):
     def _split(self, x: Tensor) -> Tensor:
         return x.view(*x.shape[:-1], self.heads, HEAD_WIDTH).transpose(-2, -3)
 
-    def _position_scores(self, query: Tensor) -> Tensor:
+    def _position_scores(self, query: Tensor, distances: Tensor) -> Tensor:
         """The Transformer-XL term. Its content bias is part of the query's own bias."""
-        frames = query.shape[2]
-        distances = torch.arange(frames, -frames, -1, device=query.device)
-        table = self._split(self.position(sinusoids(distances, self.frequencies)))
-        scores = ((query + self._split(self.position_bias[None])) @ table.mT).flatten(2)
-        # Reading rows one shorter moves each along by one, from distances to keys.
-        return torch.unflatten(scores[..., frames:], 2, (frames, -1))[..., :frames]
+        nearest, farthest = int(distances.min()), int(distances.max())
+        span = torch.arange(nearest, farthest + 1, device=query.device)
+        table = self._split(self.position(sinusoids(span, self.frequencies).to(query.dtype)))
+        scores = (query + self._split(self.position_bias[None].to(query.dtype))) @ table.mT
+        chosen = (distances - nearest).expand(*query.shape[:2], -1, -1)
+        return scores.gather(3, chosen)
 
-    def forward(self, x: Tensor, bounds: Tensor) -> Tensor:
-        starts, ends = _at_rate(bounds, x)[..., None]
-        frames = torch.arange(x.shape[1], device=x.device)
-        mask = (frames >= starts - self.left) & (frames < ends)
+    def forward(self, x: Tensor, chunks: Chunks) -> Tensor:
+        starts, ends = chunk_bounds(chunks, x)
+        starts = (starts - self.left).clamp_min(0)
         normal = self.norm(x)
-        query, key, value = (self._split(f(normal)) for f in (self.query, self.key, self.value))
-        if self.relative:
-            mask = torch.where(mask, self._position_scores(query) * HEAD_WIDTH**-0.5, -math.inf)
-        mixed = functional.scaled_dot_product_attention(query, key, value, mask)
-        y: Tensor = self.out(mixed.transpose(1, 2).flatten(2))
+        query, key, value = (
+            self._split(f(normal)).contiguous() for f in (self.query, self.key, self.value)
+        )
+        frames = torch.arange(x.shape[1], device=x.device)
+        # Queries go in blocks, so that the cost grows with the length and not with its square.
+        blocks = []
+        for rows, block in zip(frames.split(QUERY_BLOCK), query.split(QUERY_BLOCK, 2), strict=True):
+            first, end = int(starts[rows[0]]), int(ends[rows[-1]])
+            seen = slice(first - first % KEY_BLOCK, end + -end % KEY_BLOCK)
+            hidden = (frames[seen] < starts[rows, None]) | (frames[seen] >= ends[rows, None])
+            # On a CPU, scaled_dot_product_attention takes three times as long in bfloat16.
+            scores = block @ key[:, :, seen].mT
+            if self.relative:
+                scores = scores + self._position_scores(block, rows[:, None] - frames[seen])
+            mask = torch.where(hidden, -math.inf, 0).to(x.dtype)
+            shares = mask.add(scores, alpha=HEAD_WIDTH**-0.5).softmax(3)
+            blocks.append((shares @ value[:, :, seen]).transpose(1, 2))
+        y: Tensor = self.out(torch.cat(blocks, 1).flatten(2))
         return x + y
 
 
@@ -141,12 +142,12 @@ class Convolution(nn.Module):
         self.kernel_bias = nn.Parameter(torch.zeros(width))
         self.out = Linear(width, width, bits)
 
-    def forward(self, x: Tensor, bounds: Tensor) -> Tensor:
+    def forward(self, x: Tensor, chunks: Chunks) -> Tensor:
         frames, reach = x.shape[1], len(self.kernel) // 2
-        remaining = bounds[1] - torch.arange(frames, device=x.device)
+        remaining = chunk_bounds(chunks, x)[1] - torch.arange(frames, device=x.device)
         padded = functional.pad(functional.glu(self.gated(self.norm(x))), (0, 0, reach, reach))
-        y: Tensor = self.kernel_bias
-        for tap, weights in enumerate(self.kernel):
+        y = self.kernel_bias.to(x.dtype)
+        for tap, weights in enumerate(self.kernel.to(x.dtype)):
             visible = (tap - reach < remaining)[:, None]
             y = y + padded[:, tap : tap + frames] * (weights * visible)
         mixed: Tensor = self.out(functional.silu(y))
@@ -158,7 +159,7 @@ class Norm(nn.Module):
         super().__init__()
         self.norm = nn.LayerNorm(width)
 
-    def forward(self, x: Tensor, bounds: Tensor) -> Tensor:
+    def forward(self, x: Tensor, chunks: Chunks) -> Tensor:
         y: Tensor = self.norm(x)
         return y
 
@@ -166,7 +167,7 @@ class Norm(nn.Module):
 class Pool(nn.Module):
     """Halves the frame rate by averaging pairs."""
 
-    def forward(self, x: Tensor, bounds: Tensor) -> Tensor:
+    def forward(self, x: Tensor, chunks: Chunks) -> Tensor:
         return (x[:, 0::2] + x[:, 1::2]) / 2
 
 
@@ -175,9 +176,9 @@ class Project(nn.Module):
         super().__init__()
         self.out = Linear(inputs, outputs)
 
-    def forward(self, x: Tensor, bounds: Tensor) -> Tensor:
+    def forward(self, x: Tensor, chunks: Chunks) -> Tensor:
         y: Tensor = self.out(x)
-        return y.float()
+        return y
 
 
 class Network(nn.Module):
@@ -205,15 +206,16 @@ class Network(nn.Module):
         stages.append(Project(192, units))
         self.stages = nn.ModuleList(stages)
 
-    def forward(self, x: Tensor, bounds: Tensor) -> Tensor:
-        """Logits for features that have four frames to each of the bounds."""
-        return self.outputs(x, bounds)[-1]
+    def forward(self, x: Tensor, chunks: Chunks) -> Tensor:
+        """Logits for features whose length is four times the sum of `chunks`."""
+        return self.outputs(x, chunks)[-1]
 
-    def outputs(self, x: Tensor, bounds: Tensor) -> list[Tensor]:
+    def outputs(self, x: Tensor, chunks: Chunks) -> list[Tensor]:
         """Those of Whisper's layers and of the Conformer blocks, then the logits."""
-        outputs, ends = [], (self.pretrained_stages, len(self.stages) - 1, len(self.stages))
-        for count, stage in enumerate(self.stages, 1):
-            x = stage(x, bounds)
-            if count in ends:
-                outputs.append(x)
-        return outputs
+        outputs = [x := stage(x, chunks) for stage in self.stages]
+        return [outputs[self.pretrained_stages - 1], *outputs[-2:]]
+
+    def set_quantization_aware(self, aware: bool) -> None:
+        for module in self.modules():
+            if isinstance(module, Linear):
+                module.quantization_aware = aware

@@ -1,36 +1,51 @@
-"""Muon (Jordan et al., 2024): momentum, with its singular values all brought near one.
+"""Adam in the eigenvectors of each matrix's gradients (SOAP: Vyas et al., 2024).
 
-PyTorch's own always computes in bfloat16, and takes minutes a step on a processor without it.
+Plain Adam must keep its rate low enough for the directions in which a layer's inputs vary most,
+and then learns slowly along the rest.
 """
 
-from collections import defaultdict
 from typing import Any
 
 import torch
 from torch import Tensor
 
-MOMENTUM = 0.95
-WEIGHT_DECAY = 0.05
+from .linear import product
 
-# Each round takes a singular value s to a s + b s³ + c s⁵.
-ROUNDS = 5
-A, B, C = 3.4445, -4.775, 2.0315
+MOMENTUM = 0.9
+SQUARES_DECAY = 0.98
+COVARIANCE_DECAY = 0.97
 
-# Of a step's elements, for a rate of one. AdamW's are about this, so both can share a rate.
-STEP_RMS = 0.2
-
-
-def _evened(matrices: Tensor, dtype: torch.dtype) -> Tensor:
-    if matrices.shape[1] > matrices.shape[2]:
-        return _evened(matrices.mT, dtype).mT
-    x = torch.nn.functional.normalize(matrices, dim=(1, 2)).to(dtype)
-    for _ in range(ROUNDS):
-        square = x @ x.mT
-        x = x.baddbmm(square.baddbmm(square, square, beta=B, alpha=C), x, beta=A)
-    return torch.mul(x.float(), STEP_RMS * x.shape[2] ** 0.5)
+# In steps. Each costs about as much as a step of the optimiser itself, or several.
+MEASURE_EVERY = 4
+TURN_EVERY = 48
+FIRST_STEPS = 12
 
 
-class Muon(torch.optim.Optimizer):
+def _into(bases: list[Tensor], x: Tensor) -> Tensor:
+    return product(product(bases[0].T, x.to(bases[0])), bases[1]).float() if bases else x
+
+
+def _out_of(bases: list[Tensor], x: Tensor) -> Tensor:
+    return _into([basis.T for basis in bases], x)
+
+
+def _follow(state: dict[str, Any], gradient: Tensor, dtype: torch.dtype) -> None:
+    """Keeps the bases near the eigenvectors of the rows' and the columns' covariances."""
+    step = state["step"]
+    if step <= FIRST_STEPS or step % MEASURE_EVERY == 0:
+        for covariance, side in zip(state["covariances"], (gradient, gradient.T), strict=True):
+            covariance.mul_(COVARIANCE_DECAY).add_(product(side, side.T))
+    if step in (1, FIRST_STEPS) or step % TURN_EVERY == 0:
+        mean = _out_of(state["bases"], state["mean"])
+        # The vectors come sorted by variance, so the squares still fit them.
+        state["bases"] = [torch.linalg.eigh(c / c.trace())[1] for c in state["covariances"]]
+        state["mean"] = _into(state["bases"], mean)
+    state["bases"] = [basis.to(dtype) for basis in state["bases"]]
+
+
+class Soap(torch.optim.Optimizer):
+    """Parameters that aren't matrices get plain Adam."""
+
     def __init__(self, groups: list[dict[str, Any]], dtype: torch.dtype) -> None:
         super().__init__(groups, {"lr": 0})
         self._dtype = dtype
@@ -38,13 +53,21 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]
         for group in self.param_groups:
-            alike = defaultdict(list)
-            for matrix in group["params"]:
-                alike[matrix.shape].append(matrix)
-            for matrices in alike.values():
-                gradients = torch.stack([matrix.grad for matrix in matrices])
-                mean = self.state[matrices[0]].setdefault("mean", torch.zeros_like(gradients))
-                mean.lerp_(gradients, 1 - MOMENTUM)
-                steps = _evened(gradients.lerp_(mean, MOMENTUM), self._dtype)
-                for matrix, step in zip(matrices, steps, strict=True):
-                    matrix.mul_(1 - group["lr"] * WEIGHT_DECAY).sub_(step, alpha=group["lr"])
+            for parameter in group["params"]:
+                if parameter.grad is not None:
+                    parameter.sub_(self._direction(parameter, parameter.grad), alpha=group["lr"])
+
+    def _direction(self, parameter: Tensor, gradient: Tensor) -> Tensor:
+        state = self.state[parameter]
+        if not state:
+            state.update(step=0, bases=[], mean=0 * gradient, squares=0 * gradient)
+            if gradient.ndim == 2:
+                state["covariances"] = [1e-20 * torch.eye(n).to(gradient) for n in gradient.shape]
+        state["step"] += 1
+        if gradient.ndim == 2:
+            _follow(state, gradient, self._dtype)
+        turned = _into(state["bases"], gradient)
+        state["mean"].lerp_(turned, 1 - MOMENTUM)
+        state["squares"].mul_(SQUARES_DECAY).addcmul_(turned, turned, value=1 - SQUARES_DECAY)
+        spread = (state["squares"] / (1 - SQUARES_DECAY ** state["step"])).sqrt_().add_(1e-8)
+        return _out_of(state["bases"], state["mean"] / spread)

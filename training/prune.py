@@ -6,7 +6,8 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
-from .network import HIDDEN, FeedForward, Linear, Network
+from .linear import Linear
+from .network import HIDDEN, FeedForward, Network
 
 UNITS_PER_ROUND = 64
 
@@ -37,7 +38,7 @@ def prune(network: Network, run_examples: Callable[[], object]) -> None:
     """Narrows Whisper's feed-forward layers to `HIDDEN`, by what they do on the examples."""
 
     def note(seen: list[Tensor], _: nn.Module, inputs: tuple[Tensor]) -> None:
-        seen.append(inputs[0].flatten(0, 1).float())
+        seen.append(inputs[0].flatten(0, 1))
 
     stages = [stage for stage in network.stages if isinstance(stage, FeedForward)]
     activations: dict[FeedForward, list[Tensor]] = {stage: [] for stage in stages[: len(HIDDEN)]}

@@ -1,15 +1,9 @@
 """Rounding of weights, the same for quantisation-aware training and for export."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 import torch
 from torch import Tensor
 
 from oido.records import GROUP
-
-from .layout import SLICE
-from .network import Linear, Network
 
 
 def round_int8(weight: Tensor) -> tuple[Tensor, Tensor]:
@@ -34,16 +28,7 @@ def round_int4(weight: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     return codes, multipliers, scales
 
 
-@contextmanager
-def rounded(network: Network) -> Iterator[None]:
-    """Within this the four-bit matrices have the engine's values, and gradients are at those."""
-    layers = [layer for layer in network.modules() if isinstance(layer, Linear) and layer.bits == 4]
-    exact = [layer.weight.data for layer in layers]
-    for layer, weight in zip(layers, exact, strict=True):
-        codes, multipliers, scales = round_int4(weight.view(-1, min(layer.in_features, SLICE)))
-        layer.weight.data = codes.mul_((multipliers * scales[:, None])[..., None]).view_as(weight)
-    try:
-        yield
-    finally:
-        for layer, weight in zip(layers, exact, strict=True):
-            layer.weight.data = weight
+def as_int4(weight: Tensor) -> Tensor:
+    """The values that the engine will use for a matrix stored in four bits."""
+    codes, multipliers, scales = round_int4(weight)
+    return codes.mul_((multipliers * scales[:, None])[..., None]).view_as(weight)

@@ -15,9 +15,9 @@ from piper_tts.phonemize_espeak import EspeakPhonemizer
 
 from oido.evaluation.manifest import read_rows
 
+from .augment import Random
 from .commands import commands
 from .features import RATE, Floats
-from .noises import Random
 
 # Never kristin or norman, which are the voices of the tests.
 PIPER_VOICES = ("ljspeech", "john", "bryce")

@@ -2,117 +2,119 @@
 
 import argparse
 import logging
-import random
 import time
-from collections.abc import Sequence
-from contextlib import nullcontext
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
-from oido.evaluation.manifest import read_rows
+from oido.evaluation.scoring import edit_distance
 
-from . import loss
-from .augment import Augmenter
-from .features import Floats, read_sound
-from .network import CHUNK_FRAMES, HIDDEN, WHISPER_HIDDEN, Linear, Network, chunk_bounds
-from .optimizer import Muon
+from .augment import Augmenter, Random
+from .calibration import calibrate
+from .corpus import LESSON_WIDTH, Batch, Clip, ahead, batches, read_clips, read_sound, read_sounds
+from .features import log_mel
+from .linear import Linear
+from .network import CHUNK_FRAMES, HIDDEN, WHISPER_HIDDEN, Network
+from .optimizer import Soap
 from .phonemes import UNITS
 from .prune import prune
-from .quantize import rounded
-from .rows import ROW_FRAMES, ROW_SECONDS, plans, played
-from .tapes import Speech
-from .weights import stored_network
+from .weights import load_model
 from .whisper import load_encoder
 
 _LOGGER = logging.getLogger(__name__)
 
 FIRST_WEIGHTS = "openai/whisper-tiny.en"
 
-PRETRAINED_RATE = 3e-4
-NEW_RATE = 1e-3
+# Without lessons the gradients are noisier, and these rates undo more than they gain.
+PRETRAINED_RATE = 1.9e-4
+NEW_RATE = 6.5e-4
+READER_RATE = 1e-3
 WARM_UP_STEPS = 100
 
+# A batch's clips are of like length, and so often of one corpus.
+BATCHES_A_STEP = 3
+
+# CTC alone cares no more for the sound that tells on from off than for any other.
+NEAR_MISS_WEIGHT = 3
+NEAR_MISS_MARGIN = 1
+
+# This gives lessons a gradient about as large as CTC's.
+LESSON_WEIGHT = 0.06
 # Lessons pull against CTC too, so they fade over this last share of a run.
 LESSONS_FADE = 0.3
 
-PRUNE_AFTER_HOURS = 100
-SAVE_EVERY_S = 60
+PRUNE_AFTER_HOURS = 19
+PRUNING_BATCHES = 16
+SAVE_EVERY_S = 240
 
 
-def draw_chunks(frames: int) -> list[int]:
+def draw_chunks(frames: int, rng: Random) -> list[int]:
     """Chunk lengths like the engine's, which closes a chunk early when speech pauses."""
-    usual = random.choice([8, CHUNK_FRAMES, CHUNK_FRAMES, CHUNK_FRAMES, CHUNK_FRAMES, 16])
+    usual = int(rng.choice([8, CHUNK_FRAMES, CHUNK_FRAMES, CHUNK_FRAMES, 16]))
     chunks = []
     while frames:
-        chunks.append(min(frames, random.randrange(2, usual) if random.random() < 0.2 else usual))
+        chunks.append(min(frames, int(rng.integers(2, usual)) if rng.random() < 0.2 else usual))
         frames -= chunks[-1]
     return chunks
 
 
-def _sounds(manifests: Sequence[Path]) -> list[Floats]:
-    return [read_sound(path.parent / row["file"]) for path in manifests for row in read_rows(path)]
+def _ctc_costs(logits: Tensor, targets: list[list[int]]) -> Tensor:
+    return functional.ctc_loss(
+        logits.log_softmax(2).transpose(0, 1),
+        torch.tensor([unit for target in targets for unit in target], dtype=torch.long),
+        torch.tensor([logits.shape[1]] * len(targets)),
+        torch.tensor([len(target) for target in targets]),
+        reduction="none",
+        zero_infinity=True,
+    )
 
 
 class Run:
-    """A network with its optimisers and progress, kept in one checkpoint."""
+    """A network with its optimiser and progress, kept in one checkpoint."""
 
     def __init__(self, args: argparse.Namespace) -> None:
         self._args = args
+        self._dtype = torch.bfloat16 if args.bfloat16 else torch.float32
         self._checkpoint = args.folder / "checkpoint.pt"
         state = torch.load(self._checkpoint, "cpu") if self._checkpoint.exists() else {}
         self.step: int = state.get("step", 0)
         self.hours: float = state.get("hours", 0)
         self.pruned: bool = state.get("pruned", bool(args.start))
+        self.rng = np.random.default_rng(self.step)
         self.network = Network(len(UNITS), HIDDEN if self.pruned else WHISPER_HIDDEN)
         if state:
             self.network.load_state_dict(state["network"])
         elif args.start:
-            self.network = stored_network(args.start)
+            load_model(self.network, args.start)
+            calibrate(self.network, -1)
         else:
             load_encoder(self.network.stages[: self.network.pretrained_stages], FIRST_WEIGHTS)
         self.network.to(args.device)
-        self._speech = Speech(args.speech, args.device)
-        self._plans = plans(self._speech, args.rows)
-        noises, rooms = _sounds(args.noise), _sounds(args.rooms)
-        self._augment = Augmenter(2 * args.rows, self._speech.frames, noises, rooms)
         # These turn the network's hidden outputs into lessons, and are not part of the model.
-        lesson_width = self._speech.lessons.shape[1]
-        self._readers = nn.ModuleList(Linear(width, lesson_width) for width in (384, 192))
+        self._readers = nn.ModuleList(Linear(width, LESSON_WIDTH) for width in (384, 192))
         for parameter in self._readers.to(args.device).parameters():
             nn.init.zeros_(parameter)
-        self._start_optimizers()
+        self._start_optimizer()
         if state:
             self._readers.load_state_dict(state["readers"])
-            for optimizer, saved in zip(self._optimizers, state["optimizers"], strict=True):
-                optimizer.load_state_dict(saved)
-        if args.device == "cuda":
-            torch.set_float32_matmul_precision("high")
-            for stage in self.network.stages:
-                stage.forward = torch.compile(stage.forward, dynamic=False)
+            self._optimizer.load_state_dict(state["optimizer"])
 
-    def _start_optimizers(self) -> None:
-        """Muon for the blocks' matrices and AdamW for the rest, each with a group for each rate."""
+    def _start_optimizer(self) -> None:
         stages, split = self.network.stages, self.network.pretrained_stages
-        matrices = {m.weight for m in stages.modules() if isinstance(m, Linear) and m.bits == 4}
-        parts = [
-            [*stages[:split].parameters()],
-            [*stages[split:].parameters(), *self._readers.parameters()],
-        ]
-        inner = [{"params": [p for p in part if p in matrices]} for part in parts]
-        outer = [{"params": [p for p in part if p not in matrices]} for part in parts]
-        self._optimizers = [
-            Muon(inner, torch.bfloat16 if self._args.bfloat16 else torch.float32),
-            torch.optim.AdamW(outer, betas=(0.9, 0.98), weight_decay=0, fused=True),
-        ]
+        self._pretrained = stages[:split]
+        groups = (self._pretrained, stages[split:], self._readers)
+        self._optimizer = Soap([{"params": group.parameters()} for group in groups], self._dtype)
 
     def save(self) -> None:
         state = {
             "network": self.network.state_dict(),
             "readers": self._readers.state_dict(),
-            "optimizers": [optimizer.state_dict() for optimizer in self._optimizers],
+            "optimizer": self._optimizer.state_dict(),
         }
         progress = {"step": self.step, "hours": self.hours, "pruned": self.pruned}
         self._checkpoint.parent.mkdir(parents=True, exist_ok=True)
@@ -121,82 +123,107 @@ class Run:
 
     @property
     def _left(self) -> float:
-        return max(1 - self.hours / float(self._args.hours), 0)
+        return 1 - self.hours / float(self._args.hours)
 
-    def _losses(self) -> Tensor:
-        """For a new batch, and for each phoneme: CTC, near misses, disagreement and lessons."""
-        plan, device = next(self._plans), self._args.device
-        groups = [played(self._speech, each.to(device, non_blocking=True)) for each in plan.places]
-        speech, lessons, taught = map(torch.cat, zip(*groups, strict=True))
-        spans = plan.spans.to(device, non_blocking=True)
-        features = self._augment(speech.repeat(2, 1), spans.repeat(2, 1))
+    def _loss(self, batch: Batch) -> Tensor:
+        features, targets, lessons = batch
+        frames = features.shape[1] // 4
         # A command may come long after the noise that started the encoder.
-        self.network.stem.first_position.fill_(random.randrange(900) * (random.random() < 0.3))
-        bounds = chunk_bounds(draw_chunks(ROW_FRAMES)).to(device, non_blocking=True)
-        with torch.autocast(device, torch.bfloat16, self._args.bfloat16):
-            *hidden, logits = self.network.outputs(features, bounds)
-            answers = [reader(x) for reader, x in zip(self._readers, hidden, strict=True)]
-        unlearned = torch.stack([loss.unlearned(each, lessons, taught) for each in answers]).sum()
-        scores = logits.log_softmax(2)
-        terms = [*loss.spelling(scores, plan), loss.disagreement(scores), unlearned]
-        # Speech has about ten phonemes a second.
-        return torch.stack(terms) / (10 * len(features) * ROW_SECONDS)
+        late = self.rng.random() < 0.2
+        self.network.stem.first_position = int(self.rng.integers(500)) if late else 0
+        inputs = torch.from_numpy(features).to(self._args.device, self._dtype)
+        *hidden, logits = self.network.outputs(inputs, draw_chunks(frames, self.rng))
+        logits = logits.float()
+        costs = _ctc_costs(logits, [target.units for target in targets])
+        total = costs.sum()
+        if rows := [row for row, target in enumerate(targets) if target.rival]:
+            lead = _ctc_costs(logits[rows], [targets[row].rival for row in rows]) - costs[rows]
+            total = total + NEAR_MISS_WEIGHT * functional.softplus(NEAR_MISS_MARGIN - lead).sum()
+        taught = torch.from_numpy(lessons).to(self._args.device)
+        known = taught[:, :, 0].isfinite()
+        if known.any():
+            weight = LESSON_WEIGHT * float(np.clip(self._left / LESSONS_FADE, 0.15, 1))
+            for reader, x in zip(self._readers, hidden, strict=True):
+                total = total + weight * (reader(x[known]) - taught[known]).square().sum()
+        # Speech has about ten phonemes a second, so this is a step's loss for each phoneme.
+        return total / (10 * BATCHES_A_STEP * float(self._args.batch_seconds))
 
-    def prune(self) -> None:
-        with torch.compiler.set_stance("force_eager"):
-            prune(self.network, self._losses)
+    def prune(self, examples: Iterator[Batch]) -> None:
+        prune(self.network, lambda: [self._loss(b) for b in islice(examples, PRUNING_BATCHES)])
         self.pruned = True
-        self._start_optimizers()
+        self._start_optimizer()
 
-    def learn(self) -> Tensor:
+    def learn(self, examples: Iterator[Batch]) -> float:
         args, left = self._args, self._left
-        for optimizer in self._optimizers:
-            # The new layers learn alone at first, so that their noise doesn't reach Whisper's.
-            schedule = ((PRETRAINED_RATE, WARM_UP_STEPS), (NEW_RATE, 0))
-            for group, (rate, begun) in zip(optimizer.param_groups, schedule, strict=True):
-                warmth = float(np.clip((self.step + 1 - begun) / WARM_UP_STEPS, 0, 1))
-                group["lr"] = rate * args.pace * warmth * min(1, 0.01 + left / args.decay)
-            optimizer.zero_grad()
-        with rounded(self.network) if left < args.aware else nullcontext():
-            losses = self._losses()
-            (losses[:-1].sum() + losses[-1] * np.clip(left / LESSONS_FADE, 0.3, 1)).backward()
-        nn.utils.clip_grad_norm_(self.network.parameters(), 2.0)
-        for optimizer in self._optimizers:
-            optimizer.step()
+        # The new layers learn alone at first, so that their noise doesn't reach Whisper's.
+        self._pretrained.requires_grad_(self.step >= WARM_UP_STEPS)
+        plans = ((PRETRAINED_RATE, WARM_UP_STEPS), (NEW_RATE, 0), (READER_RATE, 0))
+        for group, (rate, begun) in zip(self._optimizer.param_groups, plans, strict=True):
+            warmth = float(np.clip((self.step + 1 - begun) / WARM_UP_STEPS, 0, 1))
+            group["lr"] = rate * warmth * min(1, 0.01 + left / args.decay)
+        self.network.set_quantization_aware(left < args.aware)
+        self._optimizer.zero_grad()
+        total = 0.0
+        for batch in islice(examples, BATCHES_A_STEP):
+            loss = self._loss(batch)
+            loss.backward()
+            total += loss.item()
+            self.hours += batch.features.shape[0] * batch.features.shape[1] / 360_000
+        torch.nn.utils.clip_grad_norm_(self.network.parameters(), 2.0, foreach=True)
+        self._optimizer.step()
         self.step += 1
-        self.hours += 2 * args.rows * ROW_SECONDS / 3600
-        return losses.detach()
+        return total
+
+    @torch.no_grad()
+    def phoneme_errors(self, clips: Sequence[Clip]) -> float:
+        """The share of phonemes that greedy streaming decoding gets wrong."""
+        self.network.stem.first_position = errors = 0
+        for clip in clips:
+            features = torch.from_numpy(log_mel(read_sound(clip.path))).to(self._args.device)
+            chunks = [CHUNK_FRAMES] * (len(features) // (4 * CHUNK_FRAMES))
+            logits = self.network(features[None, : 4 * sum(chunks)], chunks)[0]
+            best = logits.argmax(1).unique_consecutive()
+            errors += edit_distance(best[best != 0].tolist(), clip.target.units)
+        return errors / sum(len(clip.target.units) for clip in clips)
 
 
 def _arguments(arguments: Sequence[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="where checkpoint.pt is kept")
     parser.add_argument("--start", type=Path, help="a .oido file to start from, not Whisper")
-    parser.add_argument("--speech", type=Path, nargs="+", required=True, help="folders of tapes")
+    parser.add_argument("--speech", type=Path, nargs="+", required=True, help="manifests")
     parser.add_argument("--noise", type=Path, nargs="*", default=[], help="manifests")
     parser.add_argument("--rooms", type=Path, nargs="*", default=[], help="manifests")
+    parser.add_argument("--check", type=Path, help="a manifest that is scored, never trained on")
     parser.add_argument("--hours", type=float, required=True, help="augmented audio to train on")
     parser.add_argument("--decay", type=float, default=0.85, help="last share, with a falling rate")
     parser.add_argument("--aware", type=float, default=0.15, help="last share, with int4 weights")
-    parser.add_argument("--rows", type=int, default=128, help="in a step, each heard twice")
-    parser.add_argument("--pace", type=float, default=1, help="scales the learning rates")
+    parser.add_argument("--batch-seconds", type=float, default=60)
     parser.add_argument("--bfloat16", action="store_true", help="for processors that have it")
-    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    parser.add_argument("--device", default="cpu")
     return parser.parse_args(arguments)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     args = _arguments(arguments)
     run = Run(args)
+    clips = [clip for manifest in args.speech for clip in read_clips(manifest)]
+    held_out = read_clips(args.check)[::5] if args.check else []
+    _LOGGER.info("%d clips, %.1f hours", len(clips), sum(clip.seconds for clip in clips) / 3600)
+    sentences = [clip for clip in clips if clip.seconds > 4] or clips
+    talkers = [read_sound(sentences[i].path) for i in run.rng.permutation(len(sentences))[:500]]
+    augment = Augmenter(run.rng, read_sounds(args.noise), read_sounds(args.rooms), talkers)
+    examples = ahead(batches(clips, augment, run.rng, args.batch_seconds))
     losses, saved_at = [], time.monotonic()
     while run.hours < args.hours:
         if not run.pruned and run.hours >= min(PRUNE_AFTER_HOURS, args.hours / 2):
-            run.prune()
-        losses.append(run.learn())
+            run.prune(examples)
+        losses.append(run.learn(examples))
         if run.hours >= args.hours or time.monotonic() - saved_at > SAVE_EVERY_S:
             run.save()
-            means = torch.stack(losses).mean(0).cpu().numpy().round(3)
-            _LOGGER.info("step %d, %.1f hours, losses %s", run.step, run.hours, means)
+            _LOGGER.info("step %d, %.2f hours, loss %.3f", run.step, run.hours, np.mean(losses))
+            if held_out:
+                _LOGGER.info("phoneme errors %.3f", run.phoneme_errors(held_out))
             losses, saved_at = [], time.monotonic()
 
 

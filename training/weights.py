@@ -11,10 +11,8 @@ from oido.matrices import grouped_matrix
 from oido.model import Model
 from oido.records import BLOCK_ROWS, GROUP, Record, RecordKind, block_type, record, unpack
 
-from .calibration import calibrate
 from .layout import Matrix, layouts, position_rows
 from .network import CHUNK_FRAMES, HEAD_WIDTH, Attention, Network
-from .phonemes import UNITS
 from .quantize import round_int4, round_int8
 
 
@@ -81,11 +79,3 @@ def load_model(network: Network, path: Path) -> None:
             payload = payload[size:]
         if isinstance(stage, Attention) and stage.relative:
             _fit_positions(stage, [p for p in layout.parts if isinstance(p, Matrix)][3:-1])
-
-
-def stored_network(path: Path) -> Network:
-    """As it was trained, before its head was calibrated."""
-    network = Network(len(UNITS))
-    load_model(network, path)
-    calibrate(network, -1)
-    return network

@@ -15,9 +15,8 @@ from tests.arguments import pointer
 from tests.speech import quiet, say
 from training.export import model_file
 from training.features import FEATURE_STEP, HOP, log_mel
-from training.network import CHUNK_FRAMES, Network, chunk_bounds
+from training.network import CHUNK_FRAMES, Network
 from training.phonemes import UNITS
-from training.quantize import rounded
 from training.weights import load_model
 
 # Uneven, and long enough for every ring of keys to wrap.
@@ -51,7 +50,7 @@ def engine_output(recognizer, codes, chunks, stages):
 def float_outputs(network, codes, chunks):
     x, outputs = torch.from_numpy(codes * np.float32(FEATURE_STEP))[None], []
     for stage in network.stages:
-        x = stage(x, chunk_bounds(chunks))
+        x = stage(x, chunks)
         outputs.append(x[0].numpy())
     return outputs
 
@@ -115,14 +114,14 @@ def test_attention_sees_exactly_the_frames_that_training_lets_it(model, codes):
         attention.out.weight.mul_(100)
     words = next(r for r in unpack(model.data) if r.kind == RecordKind.VOCABULARY)
     flat = Model(model_file(network, "flat", words), Path("flat"))
+    network.set_quantization_aware(True)
     noise = np.random.default_rng(0).integers(-127, 128, codes.shape, np.int8)
     found = engine_output(Recognizer(flat), noise, CHUNKS, 2)
 
     errors = {}
     for change in (-1, 0, 1):
         attention.left += change
-        with rounded(network):
-            errors[change] = error(found, float_outputs(network, noise, CHUNKS)[1])
+        errors[change] = error(found, float_outputs(network, noise, CHUNKS)[1])
         attention.left -= change
     assert errors[0] < 0.6 * min(errors[-1], errors[1])
 
