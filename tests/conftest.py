@@ -8,10 +8,6 @@ from oido.model import Model
 from simulator import toolchain
 from tests.speech import ROOT
 
-# The hub's client can't connect with a timeout of more than 24 days, which some proxies ask for.
-if int(os.environ.get("HF_HUB_ETAG_TIMEOUT", 0)) > 86_400:
-    os.environ["HF_HUB_ETAG_TIMEOUT"] = "86400"
-
 
 def pytest_collection_modifyitems(items):
     misses = (ROOT / "tests/known_misses.txt").read_text().splitlines()
