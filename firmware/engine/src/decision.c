@@ -34,6 +34,10 @@
 
 static int32_t acoustic(const oido_token *token) { return token->cost - token->prior; }
 
+static int32_t over_silence(const oido_search *search, const oido_token *token) {
+  return search->silence_cost - acoustic(token);
+}
+
 static bool between_free_words(const oido_token *token) {
   return token->in_vocabulary && !token->place.depth;
 }
@@ -139,7 +143,7 @@ static int32_t spare_fit(const oido_search *search, const oido_thresholds *limit
     spare = OIDO_MIN(spare, FREE_BURST + gain * BURST_TENTHS / 10 - misfit);
   }
   int32_t margins = search->pieces ? SUBWORD_MARGINS_OVER_SILENCE : MARGINS_OVER_SILENCE;
-  return OIDO_MIN(spare, search->silence_cost - acoustic(token) - margins * limits->margin);
+  return OIDO_MIN(spare, over_silence(search, token) - margins * limits->margin);
 }
 
 static void judge(const oido_search *search, const oido_thresholds *limits, const sentence *best,
@@ -148,8 +152,7 @@ static void judge(const oido_search *search, const oido_thresholds *limits, cons
   if (fit < 0 || best->flags & OIDO_ENDING_VETO) return;
   int32_t lead = OIDO_MIN(cheapest_sentence(search, best).cost - best->cost, best->token->headroom);
   if (!search->pieces) {
-    int32_t over_silence = search->silence_cost - acoustic(best->token);
-    lead -= OIDO_MAX(CLEAR_SPEECH - over_silence, 0) / FAINTNESS_SHARE;
+    lead -= OIDO_MAX(CLEAR_SPEECH - over_silence(search, best->token), 0) / FAINTNESS_SHARE;
   }
   decision->reason = lead < limits->margin ? OIDO_AMBIGUOUS : OIDO_ACCEPTED;
   decision->confidence = per_cent(OIDO_MIN(fit, lead - limits->margin));
