@@ -145,12 +145,12 @@ class Augmenter:
         """Pads the speech, to a whole number of 10 ms. All zeros give noise alone."""
         speech = np.pad(speech, (before, after))
         rng, length = self._rng, len(speech)
-        if rng.random() < 0.5:
+        if rng.random() < 0.6:
             speech = self._in_room(speech)
         mix = speech / peak_level(speech)
         for _ in range(rng.choice(3, p=[0.22, 0.58, 0.2])):
             noise, least_db = self._noise(length, alone=not speech.any())
-            mix += noise * (10 ** (-rng.uniform(least_db, 26) / 20) / peak_level(noise))
+            mix += noise * (10 ** (-rng.uniform(least_db, 23) / 20) / peak_level(noise))
         if rng.random() < 0.1:
             chime = self._chime(length)
             mix += chime * (10 ** (rng.uniform(-15, 6) / 20) / peak_level(chime))

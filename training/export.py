@@ -31,12 +31,12 @@ SHARES = {"books": 0.62, "requests": 0.08, "prose": 0.02, "commands": 0.02}
 # In nats and in the order of `oido_thresholds`, for ordinary commands and then for guarded ones.
 # docs/accuracy.md says how they were chosen.
 THRESHOLDS = {
-    "margin": (2.75, 4.5),
+    "margin": (3, 4.5),
     "slack": (3, 2),
     "slack_per_unit": (0.9375, 0.4375),
-    "burst": (14, 6),
+    "burst": (15, 6),
     "advantage": (0, 2),
-    "advantage_per_unit": (0.125, 0.375),
+    "advantage_per_unit": (0.25, 0.375),
 }
 
 
